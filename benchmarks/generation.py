@@ -1,0 +1,92 @@
+"""Time a whole generation through stock `eaSimple`, beside the peers, in one run.
+
+python -m benchmarks.generation
+"""
+
+import random
+import statistics
+import time
+
+from deap import algorithms, base, creator, tools
+
+import deap_gnp as gnp
+from deap_gnp import datasets, trading
+from tests import naive
+
+SIZE, BARS = 300, 737
+MARKET = trading.Market(datasets.load_prices("MSFT").iloc[: 60 + BARS], preset="paper")
+creator.create("FitnessMax", base.Fitness, weights=(1.0,))
+creator.create("Network", gnp.Network, fitness=creator.FitnessMax)
+creator.create("Genome", list, fitness=creator.FitnessMax)
+
+
+def ours(n_jobs):
+    toolbox = base.Toolbox()
+    gnp.register(toolbox, creator.Network, MARKET, sarsa=gnp.Sarsa(scoring="online"), n_jobs=n_jobs)
+    return toolbox
+
+
+def plain_python():
+    """The same algorithm on lists: the tests' reference interpreter, and DEAP's default clone."""
+    readings, opens = MARKET.cells.tolist(), MARKET.opens.tolist()
+    outcomes = [len(function.outcomes) for function in MARKET.nodeset.judgments]
+
+    def individual():
+        first, nodes = naive.as_lists(gnp.genRandom(MARKET.nodeset))
+        return creator.Genome([first, *nodes[1:]])
+
+    def evaluate(genome):
+        broker = naive.Broker(*MARKET.setup.terms)
+        naive.episode(genome[0], genome, readings, opens, broker, (0.1, 0.3, 0.1), iter(random.random, None))
+        return (sum(broker.profits),)
+
+    def mutate(genome):
+        for subnode in (subnode for node in genome[1:] for subnode in node):
+            if random.random() < 0.02:
+                subnode["function"] = random.randrange(len(outcomes) if subnode["judges"] else 2)
+            if random.random() < 0.02:
+                subnode["threshold"] = random.uniform(-1, 1)
+            old = subnode["links"]
+            subnode["links"] = [
+                old[i] if i < len(old) and random.random() >= 0.02 else random.randint(1, 30)
+                for i in range(outcomes[subnode["function"]] if subnode["judges"] else 1)
+            ]
+        return (genome,)
+
+    toolbox = base.Toolbox()
+    toolbox.register("population", tools.initRepeat, list, individual)
+    toolbox.register("evaluate", evaluate)
+    toolbox.register("mate", tools.cxUniform, indpb=0.1)
+    toolbox.register("mutate", mutate)
+    return toolbox
+
+
+def time_easimple(toolbox, ngen):
+    """Return the seconds for a generation in which every individual is crossed, mutated and evaluated."""
+    toolbox.register("select", tools.selTournament, tournsize=2)
+    population, _ = algorithms.eaSimple(toolbox.population(n=SIZE), toolbox, 1.0, 1.0, 1, verbose=False)
+    start = time.perf_counter()
+    algorithms.eaSimple(population, toolbox, 1.0, 1.0, ngen, verbose=False)
+    return (time.perf_counter() - start) / ngen
+
+
+def main():
+    contestants = {
+        "deap_gnp, one core": lambda: time_easimple(ours(1), 20),
+        "deap_gnp, two cores": lambda: time_easimple(ours(2), 20),
+        "plain Python": lambda: time_easimple(plain_python(), 3),
+    }
+    times = {name: [] for name in contestants}
+    for seed in range(5):  # in turn, so that a busy spell slows all alike
+        for name, measure in contestants.items():
+            random.seed(seed)
+            times[name].append(measure())
+    medians = {name: statistics.median(seconds) for name, seconds in times.items()}
+    one, two = medians["deap_gnp, one core"], medians["deap_gnp, two cores"]
+    print(f"{'':22}{'ms':>8}{'/ ours, 1 core':>16}{'/ ours, 2 cores':>17}")
+    for name, seconds in medians.items():
+        print(f"{name:22}{seconds * 1e3:8.1f}{seconds / one:16.2f}{seconds / two:17.2f}")
+
+
+if __name__ == "__main__":
+    main()

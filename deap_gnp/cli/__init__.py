@@ -1,0 +1,24 @@
+"""The `deap-gnp` command. Its modules import the heavy libraries only when they run, which keeps `--help` quick."""
+
+import sys
+
+import typer
+
+from deap_gnp.cli.trade import trade
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command()(trade)
+
+
+@app.callback()
+def overview() -> None:
+    """Evolve trading rules and forecasters, and test them honestly."""
+
+
+def main() -> None:
+    try:
+        app()
+    except (ValueError, OSError) as error:
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        print(f"Error: {cause}", file=sys.stderr)
+        sys.exit(2)

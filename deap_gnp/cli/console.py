@@ -1,0 +1,46 @@
+"""What the commands share: options, the progress bar, tables and JSON."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Preset = Annotated[str | None, typer.Option(help="'paper' follows the published method.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+
+
+def say(*things: Any) -> None:
+    """Print without markup, so that users' names for files and columns stay text."""
+    Console(markup=False, highlight=False, emoji=False).print(*things, soft_wrap=isinstance(things[0], str))
+
+
+def say_table(frame: "pd.DataFrame") -> None:
+    table = Table("", box=box.SIMPLE_HEAD, pad_edge=False)
+    for column in frame.columns:
+        table.add_column(str(column), justify="right")
+    for label, row in frame.iterrows():
+        table.add_row(str(label), *row)
+    say(table)
+
+
+def say_json(document: dict[str, Any]) -> None:
+    print(json.dumps(document, indent=2, default=str, allow_nan=False))
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the share done. The bar is on standard error, and only on a terminal."""
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(label, total=1)
+        yield lambda done: bar.update(task, completed=done)

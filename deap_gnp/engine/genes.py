@@ -1,0 +1,60 @@
+"""The memory layout of a network: an array of nodes x sub-nodes, whose row 0 is the start node."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+
+# One element of a structured array. It has attribute access in compiled code, and the Python driver imitates that.
+Record: TypeAlias = Any
+
+JUDGMENT, PROCESSING, START = 0, 1, 2
+
+MAX_NODES = 10_000
+MAX_SUBNODES = 16
+MAX_OUTCOMES = 32  # the bits of a gene's `taken`
+
+# What the engine and the operators know of a function; a table of these is indexed by [kind, function].
+FUNCTION = np.dtype(
+    [
+        ("low", "f8"),  # the range of the parameter
+        ("high", "f8"),
+        ("cut_low", "f8"),  # the range of the cuts
+        ("cut_high", "f8"),
+        ("n_cuts", "u4"),
+        ("n_links", "u4"),  # 0 pads the table's shorter row
+        ("delay", "i4"),
+        ("n_of_kind", "u4"),  # how many functions the row holds
+    ],
+    align=True,
+)
+
+
+@cache
+def gene_dtype(n_links: int, n_cuts: int) -> np.dtype:
+    """Return the type of a sub-node with room for so many links and cuts."""
+    # Each type is compiled for separately, so the usual vocabularies share one.
+    n_links, n_cuts = max(n_links, 8), max(n_cuts, 2)
+    fields = [
+        ("q", "f8"),
+        ("parameter", "f8"),
+        ("cuts", "f8", (n_cuts,)),  # ascending; the spare ones are infinite
+        ("taken", "u4"),  # a bit for each link that the scored episode followed
+        ("function", "u2"),
+        ("kind", "u2"),
+        ("links", "u2", (-(-n_links // 4) * 4,)),  # rounded up, since padding would spoil comparison by bytes
+    ]
+    return np.dtype(fields, align=True)
+
+
+def stack(networks: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Return a flat copy of all these networks' sub-nodes, and the bounds between networks."""
+    genes = np.frombuffer(bytearray().join([network.tobytes() for network in networks]), networks[0].dtype)
+    return genes, np.cumsum([0] + [network.size for network in networks])
+
+
+def unstack(genes: np.ndarray, bounds: np.ndarray, n_subnodes: int) -> list[np.ndarray]:
+    nodes = genes.reshape(-1, n_subnodes)
+    return [nodes[start:stop] for start, stop in pairwise((bounds // n_subnodes).tolist())]

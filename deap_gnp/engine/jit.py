@@ -1,0 +1,84 @@
+"""Compilation, with a disk cache that never serves stale or foreign code, and threads to run the result on."""
+
+import contextlib
+import hashlib
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import joblib
+import numba
+import numpy as np
+from numba.extending import register_jitable
+
+from deap_gnp import checks
+
+# Marks a function that compiled code may call. It is inlined there, may not allocate, and runs unchanged in Python.
+INLINED: Any = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
+helper = register_jitable(**INLINED)
+
+
+def kernel(function: Any, *, methods: Iterable[Any] = (), cache: bool = True, **options: Any) -> Any:
+    """Compile `function` on its first call.
+
+    numba keys its cache on a function's name and its own file alone. So the name is given a hash of all the code and
+    constants that the function reaches, with the `methods` that it finds through its arguments' types.
+    """
+    parts = _ingredients([function, *methods], set())
+    digest = hashlib.sha256(repr([options, *parts]).encode()).hexdigest()[:16]
+    renamed = FunctionType(function.__code__, function.__globals__, function.__name__, function.__defaults__)
+    renamed.__qualname__ = f"{function.__name__}_{digest}"
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(renamed)
+    if cache:
+        with contextlib.suppress(RuntimeError):  # no folder is writable: compile in each process
+            compiled.enable_caching()
+    return compiled
+
+
+def _ingredients(values: Iterable[Any], seen: set[Any], names: tuple[str, ...] = ()) -> Iterator[Any]:
+    """Yield what compiling these values would bake in. `names` are the attributes that their user mentions."""
+    for value in values:
+        value = getattr(value, "py_func", value)
+        if isinstance(value, FunctionType | ModuleType) and (value, names) not in seen:
+            seen.add((value, names))
+            if isinstance(value, ModuleType):
+                yield from _ingredients([vars(value).get(name) for name in names], seen, names)
+            elif not value.__module__.startswith(("numpy", "numba")):
+                yield value.__module__, value.__qualname__
+                yield from _code_ingredients(value.__code__, value.__globals__, seen)
+                yield from _ingredients([value.__defaults__, *(c.cell_contents for c in value.__closure__ or ())], seen)
+        elif isinstance(value, tuple):
+            yield from _ingredients(value, seen, names)
+        elif isinstance(value, np.ndarray):
+            yield pickle.dumps(value)
+        elif isinstance(value, int | float | complex | str | bytes | np.generic | np.dtype):
+            yield value
+
+
+def _code_ingredients(code: CodeType, scope: dict[str, Any], seen: set[Any]) -> Iterator[Any]:
+    yield code.co_code, code.co_names
+    yield from _ingredients([code.co_consts, *map(scope.get, code.co_names)], seen, code.co_names)
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _code_ingredients(inner, scope, seen)
+
+
+def count_jobs(n_jobs: int | None) -> int:
+    """Return how many cores `n_jobs` asks for: None and -1 mean all."""
+    return joblib.cpu_count() if n_jobs in (None, -1) else checks.whole("n_jobs", n_jobs, 1, 1024)
+
+
+def in_threads(work: Callable[[slice], object], size: int, n_threads: int) -> None:
+    """Call `work` on equal shares of range(size). The threads end with the call, so a later fork is safe."""
+    n_threads = max(1, min(n_threads, size))
+    own, *others = (slice(*ends) for ends in pairwise(size * i // n_threads for i in range(n_threads + 1)))
+    if not others:
+        work(own)
+        return
+    with ThreadPoolExecutor(len(others)) as pool:
+        results = pool.map(work, others)
+        work(own)
+        list(results)

@@ -1,0 +1,65 @@
+"""What the interpreter asks of a problem, and how it calls the same methods from Python and from compiled code."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from numba.extending import overload
+
+from deap_gnp.engine.genes import Record
+from deap_gnp.engine.jit import INLINED, helper
+
+CONTINUE, RESTART, DONE = 0, 1, 2
+
+# The fields that every episode's state has, with their first values. A world adds its own.
+BASE_STATE = {
+    "step": -1,  # the time step under way, counted by the interpreter
+    "reward": 0.0,  # a world adds to it, and Sarsa collects it
+    "output": 0,  # a whole number that is recorded after each step, when asked for
+    "score": 0.0,
+}
+
+
+class World(Protocol):
+    """The read-only part of a problem. To be compiled it must be a `NamedTuple` of arrays and numbers."""
+
+    def advance(self, state: Record) -> int:
+        """Begin a time step: return CONTINUE, RESTART to walk from the start node again, or DONE."""
+
+    def judge(self, state: Record, gene: Record) -> int:
+        """Return the outcome of judgment number `gene.function`."""
+
+    def act(self, state: Record, gene: Record) -> None:
+        """Carry out action number `gene.function`."""
+
+
+def advance(world: World, state: Record) -> int:
+    return world.advance(state)
+
+
+def judge(world: World, state: Record, gene: Record) -> int:
+    return world.judge(state, gene)
+
+
+def act(world: World, state: Record, gene: Record) -> None:
+    world.act(state, gene)
+
+
+def _compile_as_method(function: Callable[..., Any]) -> None:
+    """Resolve a call from the world's type. Passing compiled functions around instead would defeat the disk cache."""
+
+    @overload(function, strict=False, jit_options=INLINED)
+    def method(world: Any, *_: Any) -> Any:
+        return getattr(world.instance_class, function.__name__)
+
+
+for _function in (advance, judge, act):
+    _compile_as_method(_function)
+
+
+@helper
+def section(gene: Record, value: float) -> int:
+    """Return the section that `value` falls in, given the gene's evolved cuts."""
+    outcome = 0
+    for index in range(len(gene.cuts)):
+        outcome += gene.cuts[index] < value
+    return outcome

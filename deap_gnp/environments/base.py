@@ -1,0 +1,43 @@
+"""What evaluation needs from a problem."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from deap_gnp.engine.interpreter import Rates
+from deap_gnp.network import Network
+from deap_gnp.nodes import NodeSet
+
+Objective = str | Callable[..., Any]
+
+
+class Environment:
+    """A problem: its node set, and a way to play episodes. Playing never changes it.
+
+    Attributes:
+        objectives: What is measured unless the user asks for something else.
+    """
+
+    nodeset: NodeSet
+    objectives: tuple[Objective, ...] = ("score",)
+
+    def play(
+        self,
+        networks: Sequence[np.ndarray],
+        seeds: np.ndarray,
+        rates: Rates | None,
+        objectives: Sequence[Objective],
+        n_threads: int = 1,
+    ) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """Play one episode with each network's genes, which all have as many sub-nodes; a frozen one without `rates`.
+
+        Returns:
+            Each network's genes after its episode; and for each objective, a value or a row of values per network.
+        """
+        raise NotImplementedError
+
+    def check(self, networks: Sequence[Network]) -> None:
+        vocabulary = self.nodeset.vocabulary
+        if any(network.vocabulary is not vocabulary for network in networks):
+            raise ValueError("the network was made for another node set than this environment's")

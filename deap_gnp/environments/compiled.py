@@ -1,0 +1,87 @@
+"""Environments that run at compiled speed."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from deap_gnp import checks
+from deap_gnp.engine import batch
+from deap_gnp.engine.genes import stack, unstack
+from deap_gnp.engine.interpreter import Rates, new_walkers
+from deap_gnp.engine.validation import validate
+from deap_gnp.engine.world import BASE_STATE, World
+from deap_gnp.environments.base import Environment, Objective
+from deap_gnp.nodes import NodeSet
+
+MAX_AGENTS = 1_000
+
+
+class Episodes(NamedTuple):
+    """How a batch of episodes ended."""
+
+    genes: list[np.ndarray]
+    states: np.ndarray
+    outputs: np.ndarray  # episodes x steps
+
+
+class CompiledEnvironment(Environment):
+    """A problem whose rules are the methods of a `NamedTuple`, compiled by numba.
+
+    Args:
+        nodeset: The names of the judgments and actions, in the order that the world numbers them.
+        world: The data that no episode changes, with the methods `advance`, `judge` and `act`.
+        state: What an episode changes: each field's name and first value, a number or an array. Any field can be an
+            objective, and so can a function of the final state.
+        n_agents: So many agents share the network and take steps in turn, each with its own current node.
+    """
+
+    def __init__(
+        self, nodeset: NodeSet, world: World, state: Mapping[str, Any] | None = None, *, n_agents: int = 1
+    ) -> None:
+        if not hasattr(world, "_fields") or not all(hasattr(world, name) for name in ("advance", "judge", "act")):
+            raise ValueError("a world must be a NamedTuple with the methods advance, judge and act")
+        self.nodeset, self.world = nodeset, world
+        self.n_agents = checks.whole("n_agents", n_agents, 1, MAX_AGENTS)
+        self.state = {**BASE_STATE, **(state or {})}
+        self.state["score"] = float(self.state["score"])  # a whole number here would drop fractions without a word
+        fields = [(name, np.asarray(value).dtype, np.shape(value)) for name, value in self.state.items()]
+        self._initial = np.array([tuple(self.state.values())], np.dtype(fields, align=True))
+
+    def play(
+        self,
+        networks: Sequence[np.ndarray],
+        seeds: np.ndarray,
+        rates: Rates | None,
+        objectives: Sequence[Objective],
+        n_threads: int = 1,
+    ) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        episodes = self.run(networks, seeds, rates, n_threads)
+        return episodes.genes, [self._measure(objective, episodes.states) for objective in objectives]
+
+    def run(
+        self,
+        networks: Sequence[np.ndarray],
+        seeds: np.ndarray | None = None,
+        rates: Rates | None = None,
+        n_threads: int = 1,
+        n_outputs: int = 0,
+    ) -> Episodes:
+        """Play the episodes, and record `state.output` for the first `n_outputs` steps."""
+        vocabulary, n_subnodes = self.nodeset.vocabulary, networks[0].shape[1]
+        genes, bounds = stack(networks)
+        validate(genes, bounds, n_subnodes, vocabulary.table)
+        genes["taken"] = 0
+        walkers = new_walkers(bounds[:-1], np.zeros(len(networks), int) if seeds is None else seeds, self.n_agents)
+        states = self._initial.repeat(len(networks))
+        outputs = np.zeros((len(networks), n_outputs), np.int16)
+        rules = vocabulary.rules(n_subnodes, self.n_agents)
+        batch.run(self.world, states, walkers, genes, rules, rates, outputs, n_threads)
+        if walkers["failed"].any():
+            raise vocabulary.function(genes[walkers["last"][walkers["failed"]][0]]).bad_outcome()
+        return Episodes(unstack(genes, bounds, n_subnodes), states, outputs)
+
+    def _measure(self, objective: Objective, states: np.ndarray) -> np.ndarray:
+        if callable(objective):
+            return np.array([objective(state) for state in states.view(np.recarray)])
+        return states[checks.choice("an objective", objective, self.state)]

@@ -1,0 +1,85 @@
+"""Networks for people to read."""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from deap_gnp.engine.genes import JUDGMENT
+from deap_gnp.network import Network
+from deap_gnp.nodes import Function
+
+
+class Wording:
+    """How genes are put into words. An environment's subclass can speak in its own units."""
+
+    def title(self, function: Function, parameter: float) -> str:
+        return function.name if function.parameter is None else f"{function.name}({parameter:.3g})"
+
+    def cut(self, function: Function, cut: float) -> str:
+        return f"{cut:.4g}"
+
+
+PLAIN = Wording()
+
+
+class Node(NamedTuple):
+    """A node as the frozen network uses it."""
+
+    title: str
+    is_judgment: bool
+    branches: list[tuple[str, int]]  # a label and the node that it leads to
+
+
+def frozen_genes(network: Network) -> np.ndarray:
+    """Return the sub-node that each node chooses when it does not explore."""
+    genes = network.genes
+    return genes[np.arange(len(genes)), genes["q"].argmax(axis=1)]
+
+
+def outline(network: Network, wording: Wording = PLAIN) -> dict[int, Node]:
+    """Return the nodes that the frozen network can reach, by number, nearest the start first."""
+    network.validate()
+    genes = frozen_genes(network)
+    nodes: dict[int, Node] = {}
+    queue = [int(network.genes["links"][0, 0, 0])]
+    for number in queue:
+        if number not in nodes:
+            gene = genes[number]
+            function = network.vocabulary.function(gene)
+            branches = _branches(function, gene, wording.cut)
+            nodes[number] = Node(wording.title(function, gene["parameter"]), gene["kind"] == JUDGMENT, branches)
+            queue += [target for _, target in branches]
+    return nodes
+
+
+def to_text(network: Network, wording: Wording = PLAIN) -> str:
+    """Return the frozen network as rules, a line for each node that it can reach. The walk begins on the first."""
+    lines = []
+    for number, node in outline(network, wording).items():
+        if node.is_judgment:
+            lines.append(f"{number:>2}. {node.title}? " + "; ".join(f"{label} -> {to}" for label, to in node.branches))
+        else:
+            lines.append(f"{number:>2}. {node.title} -> {node.branches[0][1]}")
+    return "\n".join(lines)
+
+
+def _branches(function: Function, gene: np.void, word_cut: Callable[[Function, float], str]) -> list[tuple[str, int]]:
+    """Label each link, as one where outcomes (or sections next to each other) lead to the same node."""
+    targets = gene["links"][: len(function.outcomes)].tolist()
+    if len(targets) > 1 and len(set(targets)) == 1:
+        return [("always", targets[0])]
+    if not function.cuts:
+        return [
+            (" or ".join(label for label, to in zip(function.outcomes, targets, strict=True) if to == target), target)
+            for target in dict.fromkeys(targets)
+        ]
+    cuts = [word_cut(function, cut) for cut in gene["cuts"][: function.n_cuts]]
+    branches = []
+    for target, run in groupby(range(len(targets)), targets.__getitem__):
+        sections = list(run)
+        above = [f"above {cuts[sections[0] - 1]}"] if sections[0] > 0 else []
+        below = [f"up to {cuts[sections[-1]]}"] if sections[-1] < len(cuts) else []
+        branches.append((" and ".join(above + below), target))
+    return branches

@@ -1,0 +1,157 @@
+"""The vocabulary of a problem: the judgments and actions that its networks are made of."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from deap_gnp import checks
+from deap_gnp.engine.genes import FUNCTION, JUDGMENT, MAX_OUTCOMES, PROCESSING, gene_dtype
+from deap_gnp.engine.interpreter import Rules
+
+MAX_FUNCTIONS = 10_000
+MAX_TIME = 10_000
+
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Function:
+    """What a network knows of a judgment or an action."""
+
+    name: str
+    outcomes: tuple[str, ...]  # a label for each link
+    delay: int
+    parameter: Range | None = None
+    cuts: Range | None = None
+
+    @property
+    def n_cuts(self) -> int:
+        return len(self.outcomes) - 1 if self.cuts else 0
+
+    def bad_outcome(self) -> ValueError:
+        return ValueError(f"the judgment {self.name!r} returned an outcome outside 0 to {len(self.outcomes) - 1}")
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """A node set without its Python callables, so that a network always pickles. Equal ones are one object."""
+
+    judgments: tuple[Function, ...]
+    actions: tuple[Function, ...]
+    time_limit: int
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return vocabulary_of, (self.judgments, self.actions, self.time_limit)
+
+    def function(self, gene: np.void) -> Function:
+        return (self.judgments, self.actions)[gene["kind"]][gene["function"]]
+
+    def rules(self, n_subnodes: int, n_agents: int) -> Rules:
+        return Rules(self.table, self.time_limit, n_agents, tuple(range(n_subnodes)))
+
+    @cached_property
+    def dtype(self) -> np.dtype:
+        return gene_dtype(int(self.table["n_links"].max()), int(self.table["n_cuts"].max()))
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        table = np.zeros((2, max(len(self.judgments), len(self.actions))), FUNCTION)
+        for kind, functions in (JUDGMENT, self.judgments), (PROCESSING, self.actions):
+            for index, function in enumerate(functions):
+                ranges = (*(function.parameter or (0, 0)), *(function.cuts or (0, 0)))
+                table[kind, index] = (*ranges, function.n_cuts, len(function.outcomes), function.delay, len(functions))
+        return table
+
+
+@cache
+def vocabulary_of(judgments: tuple[Function, ...], actions: tuple[Function, ...], time_limit: int) -> Vocabulary:
+    return Vocabulary(judgments, actions, time_limit)
+
+
+class NodeSet:
+    """The counterpart of `gp.PrimitiveSet`. Judgments and actions are each numbered from 0, in the order added.
+
+    Args:
+        time_limit: A time step ends once the delays of the nodes visited add up to this.
+    """
+
+    def __init__(self, time_limit: int = 5) -> None:
+        self.time_limit = checks.whole("time_limit", time_limit, 1, MAX_TIME)
+        self.judgments: list[Function] = []
+        self.actions: list[Function] = []
+        self.callables: dict[str, Callable[..., Any] | None] = {}
+        self._vocabulary: Vocabulary | None = None
+
+    def add_judgment(
+        self,
+        function: Callable[..., Any] | str,
+        outcomes: int | Sequence[str] = ("no", "yes"),
+        *,
+        cuts: Range | None = None,
+        parameter: Range | None = None,
+        delay: int = 1,
+        name: str | None = None,
+    ) -> None:
+        """Add a question. Give a compiled environment's judgments by name.
+
+        Args:
+            function: Returns the number of an outcome, from 0; a bool will do.
+            outcomes: How many there are, or their labels.
+            cuts: Makes `function` return any number. Each node evolves its own cuts between outcomes, in this range.
+            parameter: Each node evolves a number in this range, which `function` gets as its last argument.
+        """
+        if isinstance(outcomes, str) or not isinstance(outcomes, Sequence):
+            outcomes = [str(outcome) for outcome in range(checks.whole("outcomes", outcomes, 2, MAX_OUTCOMES))]
+        checks.whole("the number of outcomes", len(outcomes), 2, MAX_OUTCOMES)
+        self._add(self.judgments, function, name, tuple(map(str, outcomes)), delay, parameter, cuts)
+
+    def add_action(
+        self,
+        function: Callable[..., Any] | str,
+        *,
+        parameter: Range | None = None,
+        delay: int | None = None,
+        name: str | None = None,
+    ) -> None:
+        """Add something to do. By default it takes the whole `time_limit`, and so ends the step."""
+        self._add(self.actions, function, name, ("",), self.time_limit if delay is None else delay, parameter, None)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        if self._vocabulary is None:
+            if not self.judgments or not self.actions:
+                raise ValueError("a node set needs at least one judgment and one action")
+            self._vocabulary = vocabulary_of(tuple(self.judgments), tuple(self.actions), self.time_limit)
+        return self._vocabulary
+
+    def _add(
+        self,
+        functions: list[Function],
+        function: Callable[..., Any] | str,
+        name: str | None,
+        outcomes: tuple[str, ...],
+        delay: int,
+        parameter: Range | None,
+        cuts: Range | None,
+    ) -> None:
+        name = name or (function if isinstance(function, str) else getattr(function, "__name__", "<lambda>"))
+        if name == "<lambda>":
+            raise ValueError("a function without a name of its own needs name=")
+        if name in self.callables:
+            raise ValueError(f"the node set already has a function named {name!r}: give this one another name=")
+        checks.whole("the number of functions", len(functions) + 1, 1, MAX_FUNCTIONS)
+        delay = checks.whole("delay", delay, 1, MAX_TIME)  # a cycle of zero delays would never end its step
+        functions.append(Function(name, outcomes, delay, _range("parameter", parameter), _range("cuts", cuts)))
+        self.callables[name] = None if isinstance(function, str) else function
+        self._vocabulary = None
+
+
+def _range(name: str, ends: Range | None) -> Range | None:
+    if ends is None:
+        return None
+    if np.shape(ends) != (2,) or not np.isfinite(ends).all() or ends[0] > ends[1]:
+        raise ValueError(f"{name} must be a finite range (low, high), not {ends!r}")
+    return float(ends[0]), float(ends[1])

@@ -1,0 +1,1 @@
+"""Generators, crossovers and mutations for networks, with DEAP's spelling and contracts."""

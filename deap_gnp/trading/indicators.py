@@ -1,0 +1,131 @@
+"""The paper's 21 judgment functions. This is the one file that imports `ta`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from ta.momentum import roc, rsi, stoch
+from ta.trend import macd_diff, sma_indicator
+
+from deap_gnp.engine.jit import kernel
+
+
+class Sections(NamedTuple):
+    """The paper's fixed reading of an index."""
+
+    edges: tuple[float, ...]  # the index's lower bound, the cuts, and its upper bound
+    imx: tuple[tuple[float, float], ...]  # at the low and the high end of each section
+
+
+@dataclass(frozen=True)
+class Indicator:
+    """A number for each bar, known at its close; or, if it has `patterns`, the number of one of those."""
+
+    name: str
+    compute: Callable[[pd.DataFrame], Any]
+    direction: int = -1  # +1 where a high value means buy
+    sections: Sections | None = None
+    patterns: tuple[tuple[str, int], ...] = ()  # a label and an IMX; an IMX of 0 is left out of the mean
+    needs: str = "close"
+    unit: str = ".3g"  # the format of a value in a rule
+
+
+def _deviation(bars: pd.DataFrame, n: int) -> pd.Series:
+    return bars["close"] / sma_indicator(bars["close"], n) - 1
+
+
+def _rsi(bars: pd.DataFrame, n: int) -> pd.Series:
+    has_moved = (bars["close"] != bars["close"].iloc[0]).cummax()
+    return rsi(bars["close"], n).where(has_moved, 50) / 100  # ta calls flat prices overbought
+
+
+def _rate_of_change(bars: pd.DataFrame, n: int) -> pd.Series:
+    return 1 + roc(bars["close"], n) / 100
+
+
+def _volume_ratio(bars: pd.DataFrame, n: int) -> pd.Series:
+    rising = bars["volume"] * (1 + np.sign(bars["close"].diff())) / 2
+    total = bars["volume"].rolling(n).sum()
+    return (rising.rolling(n).sum() / total).mask(total == 0, 0.5)
+
+
+def _rci(bars: pd.DataFrame, n: int) -> np.ndarray:
+    return _rank_correlation(bars["close"].to_numpy(copy=True), n)
+
+
+@kernel
+def _rank_correlation(values: Any, n: int) -> Any:
+    """Spearman's correlation with time over each n values, with ties at their mean rank; 0 if all are tied."""
+    result = np.full(len(values), np.nan)
+    ranks = np.zeros(len(values))  # within the window, centred on 0, and kept up as it slides
+    for last in range(len(values)):
+        first = max(0, last - n + 1)
+        covariance = variance = 0.0
+        for i in range(first, last + 1):
+            if i < last:
+                above = np.sign(values[i] - values[last]) / 2
+                ranks[i] += above - (np.sign(values[i] - values[first - 1]) / 2 if first else 0)
+                ranks[last] -= above
+            covariance += ranks[i] * (i - first)
+            variance += ranks[i] ** 2
+        if last >= n - 1:
+            result[last] = covariance / np.sqrt(variance * n * (n * n - 1) / 12) if variance else 0.0
+    return result
+
+
+def _stochastic(bars: pd.DataFrame, n: int) -> pd.Series:
+    percent_k = stoch(bars["high"], bars["low"], bars["close"], n)
+    flat = ~np.isfinite(percent_k) & (bars.index >= n - 1)
+    return sma_indicator(percent_k.mask(flat, 50), 3) / 100
+
+
+def _recent_cross(gap: pd.Series) -> pd.Series:
+    """Return 2 for three bars after the gap turns positive, 0 after it turns negative, and otherwise 1."""
+    side = np.sign(gap.round(10)).replace(0, np.nan).ffill()  # touching is not crossing
+    return side.where(side == -side.shift()).ffill(limit=2).fillna(0) + 1
+
+
+def _average_cross(bars: pd.DataFrame) -> pd.Series:
+    return _recent_cross(sma_indicator(bars["close"], 5) / sma_indicator(bars["close"], 26) - 1)
+
+
+def _macd_cross(bars: pd.DataFrame) -> pd.Series:
+    return _recent_cross(macd_diff(bars["close"], window_slow=26, window_fast=5, window_sign=9) / bars["close"])
+
+
+def _candlestick(bars: pd.DataFrame) -> np.ndarray:
+    before = bars[["open", "high", "low"]].shift()
+    cases = [bars["low"] > before["high"], bars["high"] < before["low"], bars["close"] > before["open"]]
+    return 2 * np.select(cases, [0, 1, 2], 3) + (bars["close"] <= bars["open"]).to_numpy()
+
+
+def _family(name: str, compute: Any, periods: tuple[int, ...], **rest: Any) -> list[Indicator]:
+    return [Indicator(f"{name}({n})", partial(compute, n=n), **rest) for n in periods]
+
+
+def _contrarian(*edges: float, weakest: float = 0.7) -> Sections:
+    return Sections(edges, ((1, weakest), (0, 0), (-weakest, -1)))
+
+
+_DEVIATION = Sections((-1, -0.1, -0.05, 0.05, 0.1, 1), ((1, 1), (1, 0.5), (0, 0), (-0.5, -1), (-1, -1)))
+_CHANGE = Sections((0, 0.9, 1.1, 2), ((-1, -1), (0, 0), (1, 1)))
+_VOLUME = _contrarian(0, 0.3, 0.7, 1, weakest=0.8)
+_CROSSES = (("crossed down", -1), ("no cross", 0), ("crossed up", 1))
+_CANDLES = tuple(
+    (f"{body} {place}", 0) for place in ("gap up", "gap down", "higher", "lower") for body in ("white", "black")
+)
+
+STANDARD = (
+    *_family("deviation", _deviation, (5, 13, 26), sections=_DEVIATION, unit="+.2%"),
+    *_family("RSI", _rsi, (5, 13, 26), sections=_contrarian(0, 0.2, 0.8, 1), unit=".0%"),
+    *_family("rate of change", _rate_of_change, (5, 13, 26), sections=_CHANGE, direction=1, unit=".4f"),
+    *_family("volume ratio", _volume_ratio, (5, 13, 26), sections=_VOLUME, needs="volume", unit=".0%"),
+    *_family("RCI", _rci, (9, 18, 27), sections=_contrarian(-1, -0.7, 0.7, 1), unit="+.2f"),
+    *_family("stochastic", _stochastic, (12, 20, 30), sections=_contrarian(0, 0.3, 0.7, 1), unit=".0%"),
+    Indicator("average cross", _average_cross, patterns=_CROSSES),
+    Indicator("MACD", _macd_cross, patterns=_CROSSES),
+    Indicator("candlestick", _candlestick, patterns=_CANDLES),
+)

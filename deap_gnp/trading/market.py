@@ -1,0 +1,135 @@
+"""Prices as an environment for networks."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from deap_gnp import checks
+from deap_gnp.engine.interpreter import Rates
+from deap_gnp.environments.base import Objective
+from deap_gnp.environments.compiled import CompiledEnvironment
+from deap_gnp.export import to_text
+from deap_gnp.network import Network
+from deap_gnp.trading.account import PAPER_TERMS, Terms, ledger
+from deap_gnp.trading.backtest import Backtest
+from deap_gnp.trading.indicators import STANDARD
+from deap_gnp.trading.measures import MEASURES, Measures, bars_per_year, log_growth
+from deap_gnp.trading.prices import as_prices, locate
+from deap_gnp.trading.setup import Setup, bars_from
+from deap_gnp.trading.signals import WARM_UP, Signals
+from deap_gnp.trading.world import Exchange, first_state
+
+MIN_TRAINING_BARS = 30
+PRESETS = (None, "paper")
+_LEDGER_CELLS = 2_000_000  # rules x bars in memory at once
+
+
+class Market(CompiledEnvironment):
+    """An environment in which networks trade one instrument.
+
+    Args:
+        prices: The training bars. The first 60 only warm up the indicators.
+        start: The first bar to trade, if later than that.
+        preset: "paper" for the paper's sections, terms, reward and fitness. A keyword that is given beats it.
+        cost: The share of the traded value paid on each side.
+        slippage: The share of the price by which each fill is worse than the open.
+        lot: Shares are traded in multiples of this. By default they are fractional.
+    """
+
+    def __init__(
+        self,
+        prices: pd.DataFrame,
+        start: Any = None,
+        *,
+        preset: str | None = None,
+        cost: float | None = None,
+        cash: float | None = None,
+        slippage: float | None = None,
+        lot: float | None = None,
+    ) -> None:
+        paper = checks.choice("preset", preset, PRESETS) == "paper"
+        terms = (PAPER_TERMS if paper else Terms()).with_given(cash=cash, cost=cost, slippage=slippage, lot=lot)
+        prices = as_prices(prices)
+        bars = bars_from(prices, 0 if start is None else locate(prices, start), MIN_TRAINING_BARS)
+        signals = Signals.fit([each for each in STANDARD if each.needs in bars], bars, paper)
+        self._open(Setup(signals, terms, paper, bars.index[WARM_UP], bars.index[-1]), bars)
+
+    @classmethod
+    def under(cls, setup: Setup, bars: pd.DataFrame) -> Self:
+        """Return a market of other bars, behind their warm-up, read as the training bars were."""
+        market = object.__new__(cls)
+        market._open(setup, bars)
+        return market
+
+    def _open(self, setup: Setup, bars: pd.DataFrame) -> None:
+        self.setup, self.bars, self.yearly_bars = setup, bars.iloc[WARM_UP:], bars_per_year(bars.index)
+        self.opens, self.closes = self.bars["open"].to_numpy(copy=True), self.bars["close"].to_numpy(copy=True)
+        self.cells = setup.signals.table(bars)
+        self.objectives = ("closed_profit" if setup.paper else "return",)
+        world = Exchange(self.cells, self.opens, setup.terms, setup.paper)
+        super().__init__(setup.nodeset, world, first_state(setup.terms))
+
+    def backtest(self, network: Network, prices: pd.DataFrame | None = None, start: Any = None) -> Backtest:
+        """Walk the frozen network from its start node, in cash, with the training bars' sections.
+
+        Args:
+            prices: Any instrument's. Without them, the training bars are replayed.
+            start: By default the first bar after training. Earlier bars only warm up the indicators.
+        """
+        if prices is None and start is not None:
+            raise ValueError("a start date needs prices to go with it")
+        market = self if prices is None else self.under(self.setup, self.setup.bars_to_test(as_prices(prices), start))
+        return market.record(market.positions([network])[0])
+
+    def rules(self, network: Network) -> str:
+        """Return the frozen network in words, with its cuts in the indicators' own units."""
+        return to_text(network, self.setup)
+
+    def positions(self, networks: Sequence[Network]) -> np.ndarray:
+        """Return what each frozen network holds after each bar's open."""
+        self.check(networks)
+        return self.run([network.genes for network in networks], n_outputs=len(self.opens)).outputs
+
+    def record(self, positions: np.ndarray) -> Backtest:
+        """Return the backtest of these positions, one for each bar."""
+        return Backtest(self.bars, positions, self.setup.terms, self.yearly_bars)
+
+    def measure(self, positions: np.ndarray, objectives: Sequence[Objective]) -> list[np.ndarray]:
+        """Return each objective, a measure's name or a function of a `Backtest`, for each row of positions."""
+        terms = self.setup.terms
+        measures = Measures(ledger(positions, self.opens, self.closes, terms), terms.cash, self.yearly_bars)
+        return [
+            np.array([objective(self.record(row)) for row in positions])
+            if callable(objective)
+            else measures[checks.choice("an objective", objective, MEASURES)]
+            for objective in objectives
+        ]
+
+    def play(
+        self,
+        networks: Sequence[np.ndarray],
+        seeds: np.ndarray,
+        rates: Rates | None,
+        objectives: Sequence[Objective],
+        n_threads: int = 1,
+    ) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        if all(objective in ("return", "log_return", "closed_profit") for objective in objectives):
+            # The walk's own account ends with these, which spares a second pass over the bars.
+            genes, states, _ = self.run(networks, seeds, rates, n_threads)
+            equity, cash = states["cash"] + states["shares"] * self.closes[-1], self.setup.terms.cash
+            final: dict[Objective, np.ndarray] = {
+                "return": equity / cash - 1,
+                "log_return": log_growth(equity, cash),
+                "closed_profit": states["score"],
+            }
+            return genes, [final[objective] for objective in objectives]
+
+        genes, parts, size = [], [], max(1, _LEDGER_CELLS // len(self.opens))
+        for first in range(0, len(networks), size):
+            part = slice(first, first + size)
+            episodes = self.run(networks[part], seeds[part], rates, n_threads, len(self.opens))
+            genes += episodes.genes
+            parts.append(self.measure(episodes.outputs, objectives))
+        return genes, [np.concatenate(column) for column in zip(*parts, strict=True)]

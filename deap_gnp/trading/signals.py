@@ -1,0 +1,107 @@
+"""From indicators to what a judgment node sees: a section and an importance index (IMX) for each bar."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from deap_gnp.nodes import NodeSet
+from deap_gnp.trading.indicators import Indicator, Sections
+
+# Indicators are always computed from exactly this far before the first traded bar. Smoothed ones have mostly forgotten
+# their start by then, and how much older history a file holds cannot change a trade.
+WARM_UP = 60
+
+CELL = np.dtype(
+    [
+        ("level", "f4"),  # the value's quantile among the training bars, which evolved cuts divide
+        ("imx", "f4"),
+        ("section", "u2"),  # the outcome, where cuts do not evolve
+        ("votes", "u2"),  # 1 if the IMX counts towards the mean
+    ],
+    align=True,
+)
+_LEVELS = np.linspace(0, 1, 101)
+
+
+@dataclass(frozen=True)
+class Signals:
+    """Indicators, and how their values are read. That is fixed on the training bars and holds for all others.
+
+    Attributes:
+        quantiles: The training percentiles of each indicator whose cuts evolve. The others have fixed sections.
+    """
+
+    indicators: tuple[Indicator, ...]
+    quantiles: dict[str, list[float]]
+
+    @classmethod
+    def fit(cls, indicators: Sequence[Indicator], bars: pd.DataFrame, paper: bool) -> Self:
+        scaled = [each for each in indicators if not each.patterns and not (paper and each.sections)]
+        quantiles = {each.name: np.quantile(_values(each, bars), _LEVELS).tolist() for each in scaled}
+        return cls(tuple(indicators), quantiles)
+
+    def table(self, bars: pd.DataFrame) -> np.ndarray:
+        """Return a row of cells for each bar after the warm-up, and one for the bar to come.
+
+        A bar's row holds what was known before it opened: the indicators at the close before.
+        """
+        cells = np.zeros((len(bars) - WARM_UP + 1, len(self.indicators)), CELL)
+        for indicator, column in zip(self.indicators, cells.T, strict=True):
+            values = _values(indicator, bars)
+            column["votes"] = 1
+            if indicator.name in self.quantiles:
+                column["level"] = _level(values, self.quantiles[indicator.name])
+                column["imx"] = indicator.direction * (2 * column["level"] - 1)
+            elif indicator.sections:
+                column["section"], column["imx"] = _read_sections(values, indicator.sections)
+            else:
+                column["section"] = values
+                column["imx"] = np.array([imx for _, imx in indicator.patterns])[column["section"]]
+                column["votes"] = column["imx"] != 0
+        return cells
+
+    def add_judgments(self, nodeset: NodeSet) -> None:
+        for indicator in self.indicators:
+            if indicator.name in self.quantiles:
+                nodeset.add_judgment(indicator.name, 3, cuts=(0, 1))
+            elif indicator.sections:
+                cuts = [f"{cut:g}" for cut in indicator.sections.edges[1:-1]]
+                between = [f"{low} to {high}" for low, high in pairwise(cuts)]
+                nodeset.add_judgment(indicator.name, [f"up to {cuts[0]}", *between, f"above {cuts[-1]}"])
+            else:
+                nodeset.add_judgment(indicator.name, [label for label, _ in indicator.patterns])
+
+    def value_text(self, name: str, level: float) -> str:
+        """Return the value of the indicator at this level, in its own unit."""
+        unit = next(indicator.unit for indicator in self.indicators if indicator.name == name)
+        knots, levels = _knots(self.quantiles[name])
+        return format(np.interp(level, levels, knots), unit)
+
+
+def _values(indicator: Indicator, bars: pd.DataFrame) -> np.ndarray:
+    if indicator.needs not in bars:
+        raise ValueError(f"the prices have no {indicator.needs} column, which {indicator.name} needs")
+    values = np.asarray(indicator.compute(bars.reset_index(drop=True)), float)[WARM_UP - 1 :]
+    return values.round(10)  # so that the same prices in another currency fall on the same side of every cut
+
+
+def _knots(quantiles: list[float]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct percentiles, each at its mean level, which makes a level continuous in the value."""
+    knots, group, count = np.unique(np.round(quantiles, 10), return_inverse=True, return_counts=True)
+    return knots, np.bincount(group, _LEVELS) / count
+
+
+def _level(values: np.ndarray, quantiles: list[float]) -> np.ndarray:
+    return np.interp(values, *_knots(quantiles))
+
+
+def _read_sections(values: np.ndarray, sections: Sections) -> tuple[np.ndarray, np.ndarray]:
+    edges = np.array(sections.edges)
+    section = np.searchsorted(edges[1:-1], values)
+    at_low, at_high = np.array(sections.imx).T[:, section]
+    across = np.clip((values - edges[section]) / np.diff(edges)[section], 0, 1)
+    return section, at_low + across * (at_high - at_low)

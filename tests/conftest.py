@@ -1,0 +1,39 @@
+import random
+
+import pytest
+from deap import base, creator, tools
+from hypothesis import settings
+
+import deap_gnp as gnp
+from deap_gnp import datasets, trading
+
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def seeded_creator():
+    random.seed(0)
+    creator.create("FitnessMax", base.Fitness, weights=(1.0,))
+    creator.create("Individual", gnp.Network, fitness=creator.FitnessMax)
+
+
+@pytest.fixture(scope="session")
+def prices():
+    return datasets.load_prices("MSFT").iloc[:700]
+
+
+@pytest.fixture(scope="session")
+def market(prices):
+    return trading.Market(prices.iloc[:400])
+
+
+@pytest.fixture
+def make_toolbox(market):
+    def make(environment=market, cls=None, **options):
+        toolbox = base.Toolbox()
+        gnp.register(toolbox, cls or creator.Individual, environment, **options)
+        toolbox.register("select", tools.selTournament, tournsize=2)
+        return toolbox
+
+    return make

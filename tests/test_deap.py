@@ -1,0 +1,159 @@
+"""Networks in the hands of DEAP's own algorithms and tools."""
+
+import copy
+import functools
+import multiprocessing
+import pickle
+import random
+
+import cloudpickle
+import pytest
+from deap import algorithms, base, creator, tools
+
+import deap_gnp as gnp
+from deap_gnp import trading
+from tests.helpers import bars, python
+
+
+def run(toolbox, ngen=4, size=40, **options):
+    random.seed(1)
+    return algorithms.eaSimple(toolbox.population(n=size), toolbox, 0.4, 0.6, ngen, verbose=False, **options)[0]
+
+
+def summary(population):
+    return [(individual.fitness.values, individual.genes.tobytes()) for individual in population]
+
+
+def replay(market, network):
+    return market.backtest(network).stats["return"]
+
+
+def test_easimple_improves_and_its_best_replay_exactly(make_toolbox, market):
+    toolbox, best = make_toolbox(), tools.HallOfFame(5)
+    first = max(individual.fitness.values for individual in run(toolbox, ngen=0))
+    population = run(toolbox, ngen=15, halloffame=best)
+    assert best[0].fitness.values > first
+    assert any(individual.genes["q"].any() for individual in population)
+    assert sum(a == b for a in best for b in best) == 5
+    for individual in [*best, *population]:
+        assert individual.fitness.values == (replay(market, individual),) == toolbox.evaluate(individual)
+
+
+@pytest.mark.parametrize("scoring", ["greedy", "online"])
+def test_one_seed_gives_one_run_at_any_thread_count(make_toolbox, scoring):
+    runs = [run(make_toolbox(sarsa=gnp.Sarsa(scoring=scoring), n_jobs=n), size=130) for n in (1, 2, 7)]
+    assert summary(runs[0]) == summary(runs[1]) == summary(runs[2])
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_bare_pool_gives_the_same_run(make_toolbox, market, method):
+    expected = summary(run(make_toolbox()))
+    cls = creator.Individual
+    with multiprocessing.get_context(method).Pool(2) as pool:
+        after = make_toolbox()
+        after.register("map", pool.map)
+        before = base.Toolbox()
+        before.register("map", pool.map)
+        before.register("select", tools.selTournament, tournsize=2)
+        gnp.register(before, cls, market)
+        assert before.map.func == pool.map
+        assert summary(run(after)) == summary(run(before)) == expected
+    assert creator.Individual is cls
+
+
+def test_evaluation_changes_nothing_until_the_fitness_is_set(make_toolbox):
+    toolbox = make_toolbox(sarsa=gnp.Sarsa(scoring="online"))
+    population = toolbox.population(20)
+    originals = copy.deepcopy(population)
+    scores = toolbox.map(toolbox.evaluate, population)
+    assert population == originals
+    assert scores == [toolbox.evaluate(individual) for individual in population]
+    for individual, score in zip(population, scores, strict=True):
+        individual.fitness.values = score
+    assert population != originals
+
+
+def test_a_generation_is_one_batch_through_any_partials(make_toolbox, monkeypatch):
+    toolbox, sizes = make_toolbox(), []
+    toolbox.register("evaluate", toolbox.evaluate)
+    monkeypatch.setattr(gnp.Evaluator, "batch", lambda _, group: sizes.append(len(group)) or [(0,)] * len(group))
+    toolbox.map(toolbox.evaluate, iter(toolbox.population(7)))
+    assert sizes == [7]
+    assert toolbox.map(toolbox.evaluate, []) == []
+    assert toolbox.map(pow, [2, 3], [2, 2]) == [4, 9]
+
+
+def test_decorators_are_honoured_and_learning_survives_them(make_toolbox, market):
+    def minus_one(evaluate):
+        return functools.wraps(evaluate)(lambda individual: (evaluate(individual)[0] - 1,))
+
+    def feasible(individual):
+        return individual.genes["links"][0, 0, 0] % 2 == 0
+
+    toolbox = make_toolbox()
+    toolbox.decorate("evaluate", minus_one, tools.DeltaPenalty(feasible, -5.0))
+    population = run(toolbox, ngen=1)
+    assert any(individual.genes["q"].any() for individual in population)
+    for individual in population:
+        assert individual.fitness.values == (replay(market, individual) - 1 if feasible(individual) else -5,)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, copy.copy, lambda one: pickle.loads(pickle.dumps(one))])
+def test_copies_have_their_own_genes_and_fitness(make_toolbox, duplicate):
+    original = make_toolbox().individual()
+    original.fitness.values = (1.0,)
+    original.note = ["kept"]
+    twin = duplicate(original)
+    assert (twin, twin.fitness.values, twin.note, twin.seed) == (original, (1.0,), ["kept"], original.seed)
+    assert isinstance(twin, creator.Individual)
+    assert isinstance(twin.fitness, creator.FitnessMax)
+    twin.genes["q"][1, 0] = 5
+    del twin.fitness.values
+    assert twin != original
+    assert original.fitness.valid
+
+
+@pytest.mark.parametrize("module", [pickle, cloudpickle])
+def test_individuals_survive_pickling_and_a_rerun_cell(make_toolbox, module):
+    population = run(make_toolbox(), ngen=0, size=5)
+    expected = summary(population)
+    for _ in range(3):
+        creator.create("FitnessMax", base.Fitness, weights=(1.0,))
+        creator.create("Individual", gnp.Network, fitness=creator.FitnessMax)
+        cls = creator.Individual
+        population = module.loads(module.dumps(population))
+        assert creator.Individual is cls
+        assert all(isinstance(individual, cls) for individual in population)
+    assert summary(population) == expected
+
+
+def test_a_pickle_holds_no_market_data(make_toolbox):
+    assert len(pickle.dumps(run(make_toolbox(), ngen=0)[0])) < 8000
+
+
+def test_fitness_is_finite_on_flat_prices(make_toolbox):
+    names = ["return", "sharpe", "sortino", "drawdown", "win_rate", "yearly_return"]
+    flat = trading.Market(bars([50] * 150).assign(volume=10), cost=0)
+    scores = gnp.Evaluator(flat, objectives=names).batch([gnp.genRandom(flat.nodeset) for _ in range(30)])
+    assert max(abs(value) for score in scores for value in score) < 1e-9
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"objectives": ["return", "drawdown"]}, "1 weights, but objectives= gives 2"),
+        ({"objectives": "luck"}, "an objective must be one of"),
+        ({"objectives": lambda test: float("nan")}, "not a finite number"),
+        ({"sarsa": True}, "sarsa must be"),
+        ({"n_jobs": 0}, "n_jobs"),
+        ({"cls": list}, "creator.create"),
+    ],
+)
+def test_impossible_options_are_named(make_toolbox, options, message):
+    with pytest.raises(ValueError, match=message):
+        run(make_toolbox(**options), size=3)
+
+
+def test_the_plugin_loads_no_tables_or_plots():
+    code = "import sys; from deap_gnp import *; print({'pandas', 'ta', 'plotly', 'sklearn'} & set(sys.modules))"
+    assert python(code) == "set()"
