@@ -5,7 +5,7 @@ from deap import base, creator, tools
 from hypothesis import settings
 
 import deap_gnp as gnp
-from deap_gnp import datasets, trading
+from deap_gnp import cli, datasets, trading
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -37,3 +37,16 @@ def make_toolbox(market):
         return toolbox
 
     return make
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Run `deap-gnp` with these arguments, and return its exit status, output and errors."""
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["deap-gnp", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run

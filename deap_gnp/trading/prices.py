@@ -33,9 +33,12 @@ def as_prices(table: pd.DataFrame) -> pd.DataFrame:
 def locate(prices: pd.DataFrame, date: Any) -> int:
     """Return the number of the first bar on or after a date, such as "2010" or "2010-06-30"."""
     try:
-        return int(prices.index.searchsorted(pd.Timestamp(str(date))))
+        first = int(prices.index.searchsorted(pd.Timestamp(str(date))))
     except ValueError:
         raise ValueError(f"{date!r} is not a date: write it as 2010 or 2010-06-30") from None
+    if first == len(prices):
+        raise ValueError(f"there are no bars from {date} on: the prices end on {date_text(prices.index[-1])}")
+    return first
 
 
 def date_text(date: pd.Timestamp) -> str:

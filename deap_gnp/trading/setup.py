@@ -54,8 +54,6 @@ class Setup(Wording):
 
 def bars_from(prices: pd.DataFrame, first: int, at_least: int) -> pd.DataFrame:
     """Return the bars from number `first`, or as soon after as the warm-up allows, behind their warm-up."""
-    if first >= len(prices) > 0:
-        raise ValueError(f"there are no bars from that date on: the prices end on {date_text(prices.index[-1])}")
     bars = prices.iloc[max(first - WARM_UP, 0) :]
     if len(bars) < WARM_UP + at_least:
         raise ValueError(

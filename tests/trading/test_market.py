@@ -78,7 +78,7 @@ def test_bad_prices_are_refused_with_the_cause(prices, spoil, message):
 def test_impossible_backtests_are_refused_with_the_cause(market, prices, networks):
     with pytest.raises(ValueError, match="no bar after training"):
         market.backtest(networks[0], prices.iloc[:400])
-    with pytest.raises(ValueError, match="no bars from that date"):
+    with pytest.raises(ValueError, match="no bars from 2030"):
         market.backtest(networks[0], prices, "2030")
     with pytest.raises(ValueError, match="not a date"):
         market.backtest(networks[0], prices, "soon")
