@@ -100,6 +100,10 @@ class Maximise(base.Fitness):
     weights = (1.0,)
 
 
+class Minimise(base.Fitness):
+    weights = (-1.0,)
+
+
 class _LearningFitness:
     """Mixed into the user's fitness class."""
 

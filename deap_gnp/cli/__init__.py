@@ -4,10 +4,12 @@ import sys
 
 import typer
 
+from deap_gnp.cli.forecast import forecast
 from deap_gnp.cli.trade import trade
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-app.command()(trade)
+for command in trade, forecast:
+    app.command()(command)
 
 
 @app.callback()

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Preset = Annotated[str | None, typer.Option(help="'paper' follows the published method.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+DayFirst = Annotated[
+    bool | None, typer.Option("--dayfirst/--monthfirst", help="How to read 01/02/2024.", show_default=False)
+]
+Decimal = Annotated[str | None, typer.Option(help="The decimal mark, . or , where the file leaves it in doubt.")]
 
 
 def say(*things: Any) -> None:

@@ -82,3 +82,16 @@ def in_threads(work: Callable[[slice], object], size: int, n_threads: int) -> No
         results = pool.map(work, others)
         work(own)
         list(results)
+
+
+def map_in_threads(function: Callable[[Any], Any], items: list[Any], n_threads: int) -> list[Any]:
+    """`map`, for a function that spends its time in a kernel."""
+    results: list[Any] = [None] * len(items)
+    places = iter(range(len(items)))  # shared, so that whichever thread is free takes the next
+
+    def work(_: slice) -> None:
+        for place in places:
+            results[place] = function(items[place])
+
+    in_threads(work, len(items), n_threads)
+    return results

@@ -1,0 +1,50 @@
+"""`deap-gnp forecast`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deap_gnp.cli.console import AsJson, DayFirst, Decimal, Preset, Seed, progress_bar, say, say_json, say_table
+
+
+def forecast(
+    file: Annotated[Path | None, typer.Argument(help="A series or a table; by default yearly sunspots.")] = None,
+    target: Annotated[str | None, typer.Option(help="The column to forecast, if there are several.")] = None,
+    window: Annotated[str | None, typer.Option(help="Rows to look back: 12, or a range such as 1:12.")] = None,
+    horizon: Annotated[str, typer.Option(help="Rows ahead for the network: 1, or a range such as 1:3.")] = "1",
+    steps: Annotated[int, typer.Option(help="How many values to forecast.")] = 10,
+    season: Annotated[int | None, typer.Option(help="Rows in a seasonal cycle; by default from the dates.")] = None,
+    preset: Preset = None,
+    seed: Seed = 0,
+    dayfirst: DayFirst = None,
+    decimal: Decimal = None,
+    as_json: AsJson = False,
+) -> None:
+    """Evolve a neural forecaster, test it on held-out rows, and forecast."""
+    from deap_gnp import datasets
+    from deap_gnp.forecast import Forecaster, read_series
+    from deap_gnp.forecast.study import Study
+
+    table = read_series(file, dayfirst=dayfirst, decimal=decimal) if file else datasets.load_series()
+    spans = {"window": window and _span("--window", window), "horizon": _span("--horizon", horizon)}
+    forecaster = Forecaster(**spans, season=season, preset=preset, seed=seed)  # type: ignore[arg-type]
+    with progress_bar("Evolving") as progress:
+        study = Study(forecaster, table, target, steps, progress)
+    if as_json:
+        say_json(study.to_json())
+        return
+    say(study.summary())
+    say(f"\n{study.test_title()}")
+    if study.test is not None:
+        say_table(study.errors().map("{:,.5g}".format))
+    say("Forecast, with a 90% interval:")
+    say_table(study.future.map("{:,.5g}".format).set_axis(study.future.index.astype(str)))
+
+
+def _span(option: str, text: str) -> int | tuple[int, int]:
+    low, colon, high = text.partition(":")
+    try:
+        return (int(low), int(high)) if colon else int(low)
+    except ValueError:
+        raise ValueError(f"{option} takes a whole number or a range such as 1:3, not {text!r}") from None

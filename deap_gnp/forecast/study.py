@@ -1,0 +1,68 @@
+"""What the command reports: an honest test on held-out rows, and then a forecast from all of them."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from deap_gnp import checks
+from deap_gnp.forecast.forecaster import MAX_STEPS, Forecaster
+from deap_gnp.forecast.series import as_table
+from deap_gnp.forecast.windows import TooFewRows
+
+
+class Study:
+    """Attributes:
+    test: `Forecaster.backtest` of the last fifth of the rows, by a whole search that never saw them; or None.
+    future: The forecast from all rows, with its lower and upper bounds.
+    """
+
+    def __init__(
+        self, forecaster: Forecaster, table: pd.DataFrame, target: Any, steps: int, progress: Callable[[float], object]
+    ) -> None:
+        checks.whole("steps", steps, 1, MAX_STEPS)
+        self.table, n_held = as_table(table), max(1, len(table) // 5)
+        self.forecaster = forecaster.fit(self.table, target, progress=lambda done: progress(done / 2))
+        self.future = pd.DataFrame({"forecast": forecaster.forecast(steps), **forecaster.interval(steps)._asdict()})
+        self.test: pd.DataFrame | None = None
+        self._earlier = copy.copy(forecaster)
+        try:
+            self._earlier.fit(self.table.iloc[:-n_held], target, progress=lambda done: progress((1 + done) / 2))
+        except TooFewRows:
+            return
+        test = self._earlier.backtest(self.table, n_held)
+        self.test = test if len(test) else None
+
+    def errors(self) -> pd.DataFrame:
+        test = pd.DataFrame(self.test)
+        misses = test.drop(columns="actual").sub(test["actual"], axis=0).rename(columns={"forecast": "evolved"})
+        return pd.DataFrame({"RMSE": (misses**2).mean() ** 0.5, "MAE": misses.abs().mean()})
+
+    def test_title(self) -> str:
+        if self.test is None:
+            return "There are too few rows to hold any out for a test."
+        return (
+            f"Errors {self._earlier.horizon_} ahead on the last {len(self.test)} rows, of a search that never saw them:"
+        )
+
+    def summary(self) -> str:
+        fitted = self.forecaster
+        lags: dict[Any, list[str]] = {}
+        for column, lag in fitted.inputs_:
+            lags.setdefault(column, []).append(str(lag))
+        inputs = "; ".join(f"{column} at lag {', '.join(its)}" for column, its in lags.items())
+        weight = f"{fitted.trust_:.0%} of the forecast" if fitted.trust_ else "no better than a simple model, so unused"
+        return (
+            f"Target:  {fitted.target_}, {len(self.table):,} rows\nWindow:  {fitted.window_}\n"
+            f"Horizon: {fitted.horizon_}\nInputs:  {inputs}\n"
+            f"Network: {fitted.model.genes.n_hidden} hidden nodes; {weight}"
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        names = ("target", "window", "horizon", "inputs", "trust")
+        return {
+            **{name: getattr(self.forecaster, f"{name}_") for name in names},
+            "held_out": None if self.test is None else self.errors().to_dict("index"),
+            "forecast": self.future.rename_axis("time").reset_index().to_dict("records"),
+        }

@@ -1,0 +1,80 @@
+"""Saved files: versioned JSON, written whole or not at all. Loading one never runs code."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+File = str | os.PathLike[str]
+
+VERSION = 1
+MAX_BYTES = 200_000_000
+
+
+def write(path: File, text: str) -> None:
+    """Replace the file in one step, so that a crash leaves either the old one or the new."""
+    path = Path(path)
+    if not path.parent.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def dumps(kind: str, content: Any) -> str:
+    content = json.loads(json.dumps(content, default=_plain, allow_nan=False))
+    return json.dumps({"format": f"deap_gnp.{kind}", "version": VERSION, "sha256": digest(content), kind: content})
+
+
+def loads(kind: str, text: str | bytes, build: Callable[[Any], T], source: str = "the text") -> T:
+    """Return what `build` makes of a document's content."""
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError):
+        raise ValueError(f"{source} is damaged, or is not a saved {kind}: it is not valid JSON") from None
+    if not isinstance(document, dict) or document.get("format") != f"deap_gnp.{kind}":
+        raise ValueError(f"{source} is not a {kind} saved by deap_gnp")
+    if document.get("version") != VERSION:
+        raise ValueError(f"{source} has format version {document.get('version')}, and this release reads {VERSION}")
+    if document.get("sha256") != digest(document.get(kind)):
+        raise ValueError(f"{source} is damaged: its content does not match its checksum")
+    try:
+        return build(document[kind])
+    except (LookupError, TypeError, AttributeError) as error:
+        raise ValueError(f"{source} is damaged: {error!r}") from error
+
+
+def save(kind: str, path: File, content: Any) -> None:
+    write(path, dumps(kind, content))
+
+
+def load(kind: str, path: File, build: Callable[[Any], T]) -> T:
+    return loads(kind, read(path, MAX_BYTES), build, str(path))
+
+
+def read(path: File, max_bytes: int) -> bytes:
+    try:
+        if Path(path).stat().st_size > max_bytes:
+            raise ValueError(f"{path} is larger than the limit of {max_bytes // 10**6} MB")
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {error.strerror}") from error
+
+
+def digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True, default=_plain).encode()).hexdigest()
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else vars(value)
