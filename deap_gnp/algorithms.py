@@ -1,5 +1,7 @@
 """Loops in DEAP's style, for any kind of individual."""
 
+import random
+import statistics
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -49,6 +51,89 @@ def eaElitist(
     return run_generations(population, toolbox, breed, ngen, stats, halloffame, verbose, callback)
 
 
+def eaClimb(
+    toolbox: base.Toolbox,
+    max_evaluations: int,
+    stats: tools.Statistics | None = None,
+    halloffame: tools.HallOfFame | None = None,
+    verbose: bool = __debug__,
+    *,
+    population: Sequence[Any] = (),
+    patience: int = 600,
+    slack: float = 0.05,
+    callback: Callback | None = None,
+) -> tuple[list[Any], tools.Logbook]:
+    """Hill climbing with restarts, on the first objective. It needs `population`, `mutate` and `evaluate`.
+
+    One parent has a brood of mutants, and the best replaces it unless that is much worse. Broods grow as a climb
+    gets longer. A climb ends when it has not improved for `patience` evaluations, nor for twice as long as it took to
+    get where it is.
+
+    Args:
+        population: Where the first climb starts; by default from random individuals, as later climbs do.
+        slack: The loss that is accepted about one time in three, as a share of what the climb has gained. It fades as
+            the climb gets longer than `patience`.
+
+    Returns:
+        The best of each climb, best first; and the logbook, with a record for each brood.
+    """
+    checks.whole("max_evaluations", max_evaluations, 1)
+    log = _Log(toolbox, stats, halloffame, verbose, callback)
+    peaks: list[Any] = []
+    spent = 0
+    while spent < max_evaluations and not log.stopped:
+        brood = list(population if population and not peaks else toolbox.population(n=min(8, max_evaluations - spent)))
+        began = improved = spent
+        spent += log.evaluate(brood)
+        parent = peak = max(brood, key=_height)
+        ground = statistics.median(map(_height, brood))
+        while spent < max_evaluations and not log.stopped and spent - improved < max(patience, PAT * (improved - began)):
+            size = min(max(4, (spent - began) // 100), 64, max_evaluations - spent)
+            brood = [toolbox.mutate(toolbox.clone(parent))[0] for _ in range(size)]
+            for child in brood:
+                del child.fitness.values
+            spent += log.evaluate(brood)
+            best = max(brood, key=_height)
+            tolerated = slack * (_height(peak) - ground) * min(1, patience / (spent - began)) * random.expovariate(1)
+            if _height(best) >= _height(parent) - tolerated:
+                parent = best
+            if _height(best) > _height(peak):
+                peak, improved = best, spent
+        peaks.append(peak)
+    return sorted(peaks, key=_height, reverse=True), log.book
+PAT=2
+
+def _height(individual: Any) -> float:
+    return individual.fitness.wvalues[0]
+
+
+class _Log:
+    """What every loop does with a generation: evaluate it, record it, and ask whether to go on."""
+
+    def __init__(
+        self,
+        toolbox: base.Toolbox,
+        stats: tools.Statistics | None,
+        halloffame: tools.HallOfFame | None,
+        verbose: bool,
+        callback: Callback | None,
+    ) -> None:
+        self.toolbox, self.stats, self.halloffame, self.verbose, self.callback = toolbox, stats, halloffame, verbose, callback
+        self.book, self.stopped = tools.Logbook(), False
+        self.book.header = ["gen", "nevals", *(stats.fields if stats else [])]
+
+    def evaluate(self, population: list[Any]) -> int:
+        """Return how many individuals had no fitness yet."""
+        nevals = evaluate_invalid(population, self.toolbox)
+        if self.halloffame is not None:
+            self.halloffame.update(population)
+        self.book.record(gen=len(self.book), nevals=nevals, **(self.stats.compile(population) if self.stats else {}))
+        if self.verbose:
+            print(self.book.stream)
+        self.stopped = bool(self.callback and self.callback(population, self.book))
+        return nevals
+
+
 def run_generations(
     population: list[Any],
     toolbox: base.Toolbox,
@@ -61,20 +146,13 @@ def run_generations(
 ) -> tuple[list[Any], tools.Logbook]:
     """Evaluate and record the population, then `ngen` times replace it, in place, by what `breed` makes of it."""
     checks.whole("the population size", len(population), 1, checks.MAX_POPULATION)
-    logbook = tools.Logbook()
-    logbook.header = ["gen", "nevals", *(stats.fields if stats else [])]
-    for generation in range(checks.whole("ngen", ngen, 0) + 1):
-        if generation:
-            population[:] = breed(population)
-        nevals = evaluate_invalid(population, toolbox)
-        if halloffame is not None:
-            halloffame.update(population)
-        logbook.record(gen=generation, nevals=nevals, **(stats.compile(population) if stats else {}))
-        if verbose:
-            print(logbook.stream)
-        if callback and callback(population, logbook):
-            break
-    return population, logbook
+    checks.whole("ngen", ngen, 0)
+    log = _Log(toolbox, stats, halloffame, verbose, callback)
+    log.evaluate(population)
+    while len(log.book) <= ngen and not log.stopped:
+        population[:] = breed(population)
+        log.evaluate(population)
+    return population, log.book
 
 
 def evaluate_invalid(individuals: Sequence[Any], toolbox: base.Toolbox) -> int:

@@ -10,9 +10,10 @@ import numpy as np
 from deap_gnp import checks
 from deap_gnp.engine.interpreter import Rates
 from deap_gnp.engine.jit import count_jobs, kernel
-from deap_gnp.environments.base import Environment, Objective
+from deap_gnp.environments.base import Environment, Objective, check_vocabulary
 from deap_gnp.learning import BatchEvaluator, Score
 from deap_gnp.network import Network
+from deap_gnp.operators.mutation import is_used
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Evaluator(BatchEvaluator):
         sarsa: None for classic GNP, without learning.
         objectives: What to return, in order: the environment's measures, and "size", the number of nodes visited.
         n_jobs: Threads for a batch; by default, one for each core.
+        parsimony: Subtracted from the first objective for each node visited. Make it negative when minimising.
 
     Attributes:
         episodes: How many this process has played.
@@ -65,6 +67,7 @@ class Evaluator(BatchEvaluator):
         sarsa: Sarsa | None = DEFAULT_SARSA,
         objectives: Objective | Sequence[Objective] | None = None,
         n_jobs: int | None = None,
+        parsimony: float = 0.0,
     ) -> None:
         if not isinstance(environment, Environment):
             raise ValueError(f"expected an environment such as trading.Market, not {type(environment).__name__}")
@@ -75,10 +78,11 @@ class Evaluator(BatchEvaluator):
         self.environment, self.sarsa = environment, sarsa
         self.objectives = tuple(objectives or environment.objectives)
         self.n_threads = count_jobs(n_jobs)
+        self.parsimony = checks.number("parsimony", parsimony, -np.inf)
         self.episodes = 0
 
     def batch(self, individuals: Sequence[Network]) -> list[Score]:
-        self.environment.check(individuals)
+        check_vocabulary(individuals, self.environment.nodeset)
         scores: list[Score] = []
         for _, group in groupby(individuals, lambda individual: individual.n_subnodes):
             networks = list(group)
@@ -121,13 +125,16 @@ class Evaluator(BatchEvaluator):
         genes, measures = self.environment.play(genes, seeds, rates, measured, self.n_threads)
         self.episodes += len(genes)
         columns = [
-            [_count_visited(network) for network in genes] if objective == "size" else measures.pop(0)
+            [count_visited(network) for network in genes] if objective == "size" else measures.pop(0)
             for objective in self.objectives
         ]
         for objective, column in zip(self.objectives, columns, strict=True):
             if not np.isfinite(column).all():  # NaN would corrupt DEAP's archives and can hang its selections
                 raise ValueError(f"the objective {getattr(objective, '__name__', objective)!r} is not a finite number")
-        return genes, np.column_stack(columns).astype(float)
+        values = np.column_stack(columns).astype(float)
+        if self.parsimony:
+            values[:, 0] -= self.parsimony * np.array([count_visited(network) for network in genes])
+        return genes, values
 
 
 @kernel
@@ -141,5 +148,8 @@ def _walk_differs(scored: Any, explored: Any) -> bool:
 
 
 @kernel
-def _count_visited(genes: Any) -> int:
-    return int(np.count_nonzero(genes["taken"].sum(axis=1)))
+def count_visited(genes: Any) -> int:
+    count = 0
+    for node in range(len(genes)):
+        count += is_used(genes, node)
+    return count

@@ -1,4 +1,4 @@
-"""Networks for people to read."""
+"""Networks for people to read: as rules, and as graphs. Both show the frozen policy, as far as it can reach."""
 
 from collections.abc import Callable
 from itertools import groupby
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deap_gnp.dot import digraph
 from deap_gnp.engine.genes import JUDGMENT
 from deap_gnp.network import Network
 from deap_gnp.nodes import Function
@@ -38,8 +39,11 @@ def frozen_genes(network: Network) -> np.ndarray:
     return genes[np.arange(len(genes)), genes["q"].argmax(axis=1)]
 
 
-def outline(network: Network, wording: Wording = PLAIN) -> dict[int, Node]:
-    """Return the nodes that the frozen network can reach, by number, nearest the start first."""
+def outline(network: Network, wording: Wording = PLAIN, repeats: bool = True) -> dict[int, Node]:
+    """Return the nodes that the frozen network can reach, by number, nearest the start first.
+
+    Without `repeats`, the walk is taken to end at its first action.
+    """
     network.validate()
     genes = frozen_genes(network)
     nodes: dict[int, Node] = {}
@@ -49,20 +53,41 @@ def outline(network: Network, wording: Wording = PLAIN) -> dict[int, Node]:
             gene = genes[number]
             function = network.vocabulary.function(gene)
             branches = _branches(function, gene, wording.cut)
+            if not repeats and gene["kind"] != JUDGMENT:
+                branches = []
             nodes[number] = Node(wording.title(function, gene["parameter"]), gene["kind"] == JUDGMENT, branches)
             queue += [target for _, target in branches]
     return nodes
 
 
-def to_text(network: Network, wording: Wording = PLAIN) -> str:
+def to_text(network: Network, wording: Wording = PLAIN, repeats: bool = True) -> str:
     """Return the frozen network as rules, a line for each node that it can reach. The walk begins on the first."""
     lines = []
-    for number, node in outline(network, wording).items():
+    for number, node in outline(network, wording, repeats).items():
         if node.is_judgment:
             lines.append(f"{number:>2}. {node.title}? " + "; ".join(f"{label} -> {to}" for label, to in node.branches))
         else:
-            lines.append(f"{number:>2}. {node.title} -> {node.branches[0][1]}")
+            lines.append(f"{number:>2}. {node.title}" + "".join(f" -> {to}" for _, to in node.branches))
     return "\n".join(lines)
+
+
+def graph(network: Network) -> tuple[list[int], list[tuple[int, int]], dict[int, str]]:
+    """Return nodes, edges and labels, as `gp.graph` does. Node 0 is the start."""
+    labels, edges, _ = drawing(network)
+    return list(labels), list(dict.fromkeys((source, target) for source, target, _ in edges)), labels
+
+
+def to_dot(network: Network, wording: Wording = PLAIN) -> str:
+    """Return the graph in Graphviz's language, with actions as boxes."""
+    return digraph(*drawing(network, wording))
+
+
+def drawing(network: Network, wording: Wording = PLAIN) -> tuple[dict[int, str], list[tuple[int, int, str]], set[int]]:
+    """Return the nodes' labels, the labelled edges, and the nodes that act."""
+    nodes = outline(network, wording)
+    labels = {0: "start"} | {number: node.title for number, node in nodes.items()}
+    edges = [(number, target, label) for number, node in nodes.items() for label, target in node.branches]
+    return labels, [(0, next(iter(nodes)), ""), *edges], {n for n, node in nodes.items() if not node.is_judgment}
 
 
 def _branches(function: Function, gene: np.void, word_cut: Callable[[Function, float], str]) -> list[tuple[str, int]]:

@@ -10,6 +10,7 @@ import numpy as np
 from deap_gnp import checks
 from deap_gnp.engine.genes import FUNCTION, JUDGMENT, MAX_OUTCOMES, PROCESSING, gene_dtype
 from deap_gnp.engine.interpreter import Rules
+from deap_gnp.engine.stepper import as_objects
 
 MAX_FUNCTIONS = 10_000
 MAX_TIME = 10_000
@@ -31,8 +32,9 @@ class Function:
     def n_cuts(self) -> int:
         return len(self.outcomes) - 1 if self.cuts else 0
 
-    def bad_outcome(self) -> ValueError:
-        return ValueError(f"the judgment {self.name!r} returned an outcome outside 0 to {len(self.outcomes) - 1}")
+    def bad_outcome(self, outcome: object) -> ValueError:
+        wanted = "a number" if self.cuts else f"an outcome from 0 to {len(self.outcomes) - 1}"
+        return ValueError(f"the judgment {self.name!r} returned {outcome!r}, not {wanted}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +51,12 @@ class Vocabulary:
     def function(self, gene: np.void) -> Function:
         return (self.judgments, self.actions)[gene["kind"]][gene["function"]]
 
-    def rules(self, n_subnodes: int, n_agents: int) -> Rules:
-        return Rules(self.table, self.time_limit, n_agents, tuple(range(n_subnodes)))
+    def rules(self, n_subnodes: int, n_agents: int, compiled: bool = True) -> Rules:
+        return Rules(self.table if compiled else self._objects, self.time_limit, n_agents, tuple(range(n_subnodes)))
+
+    @cached_property
+    def _objects(self) -> list[list[Any]]:
+        return [as_objects(row) for row in self.table]
 
     @cached_property
     def dtype(self) -> np.dtype:

@@ -84,7 +84,7 @@ def test_greedy_scoring_keeps_q_values_only_if_they_score_better():
 
 def test_an_outcome_out_of_range_names_the_judgment():
     environment, network = payer(1, 100)
-    with pytest.raises(ValueError, match="'odd' returned an outcome outside 0 to 1"):
+    with pytest.raises(ValueError, match="'odd' returned 2, not an outcome from 0 to 1"):
         gnp.Evaluator(environment)(network)
 
 

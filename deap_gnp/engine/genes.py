@@ -23,10 +23,10 @@ FUNCTION = np.dtype(
         ("high", "f8"),
         ("cut_low", "f8"),  # the range of the cuts
         ("cut_high", "f8"),
-        ("n_cuts", "u4"),
-        ("n_links", "u4"),  # 0 pads the table's shorter row
+        ("n_cuts", "i4"),
+        ("n_links", "i4"),  # 0 pads the table's shorter row
         ("delay", "i4"),
-        ("n_of_kind", "u4"),  # how many functions the row holds
+        ("n_of_kind", "i4"),  # how many functions the row holds
     ],
     align=True,
 )

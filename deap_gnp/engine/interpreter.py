@@ -26,7 +26,7 @@ WALKER = np.dtype(
         ("last", "u4"),  # the sub-node that awaits its update, or `start` if none does
         ("episode", "u4"),
         ("teammate", "u4"),  # the walker that moves next: itself, unless agents take turns
-        ("failed", "?"),  # the judgment at `last` returned an outcome that it has no link for
+        ("failed", "?"),  # the judgment at `last` returned an outcome without a link, left in `time`
     ],
     align=True,
 )
@@ -62,7 +62,7 @@ def visit(kind: int, world: World, state: Record, walker: Record, genes: Any, ru
     if kind == JUDGMENT:
         outcome = judge(world, state, gene)
         if not 0 <= outcome < function.n_links:
-            walker.failed = True
+            walker.failed, walker.time = True, outcome
             return FINISHED
     else:
         act(world, state, gene)

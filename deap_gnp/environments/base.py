@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from deap_gnp.engine.interpreter import Rates
+from deap_gnp.environments.tracing import Visit
 from deap_gnp.network import Network
 from deap_gnp.nodes import NodeSet
 
 Objective = str | Callable[..., Any]
+MAX_AGENTS = 1_000
 
 
 class Environment:
@@ -37,7 +39,12 @@ class Environment:
         """
         raise NotImplementedError
 
-    def check(self, networks: Sequence[Network]) -> None:
-        vocabulary = self.nodeset.vocabulary
-        if any(network.vocabulary is not vocabulary for network in networks):
-            raise ValueError("the network was made for another node set than this environment's")
+    def trace(self, network: Network) -> list[Visit]:
+        """Return the nodes that the frozen network visits in an episode."""
+        raise NotImplementedError
+
+
+def check_vocabulary(networks: Sequence[Network], nodeset: NodeSet) -> None:
+    vocabulary = nodeset.vocabulary
+    if any(network.vocabulary is not vocabulary for network in networks):
+        raise ValueError("the network was made for another node set")

@@ -1,6 +1,8 @@
 """Environments that run at compiled speed."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +11,13 @@ from deap_gnp import checks
 from deap_gnp.engine import batch
 from deap_gnp.engine.genes import stack, unstack
 from deap_gnp.engine.interpreter import Rates, new_walkers
+from deap_gnp.engine.stepper import Walk
 from deap_gnp.engine.validation import validate
 from deap_gnp.engine.world import BASE_STATE, World
-from deap_gnp.environments.base import Environment, Objective
+from deap_gnp.environments.base import MAX_AGENTS, Environment, Objective, check_vocabulary
+from deap_gnp.environments.tracing import Tracing, Visit
+from deap_gnp.network import Network
 from deap_gnp.nodes import NodeSet
-
-MAX_AGENTS = 1_000
 
 
 class Episodes(NamedTuple):
@@ -77,9 +80,22 @@ class CompiledEnvironment(Environment):
         outputs = np.zeros((len(networks), n_outputs), np.int16)
         rules = vocabulary.rules(n_subnodes, self.n_agents)
         batch.run(self.world, states, walkers, genes, rules, rates, outputs, n_threads)
-        if walkers["failed"].any():
-            raise vocabulary.function(genes[walkers["last"][walkers["failed"]][0]]).bad_outcome()
+        for walker in walkers[walkers["failed"]][:1]:
+            raise vocabulary.function(genes[walker["last"]]).bad_outcome(int(walker["time"]))
         return Episodes(unstack(genes, bounds, n_subnodes), states, outputs)
+
+    def trace(self, network: Network) -> list[Visit]:
+        """The world's methods run as plain Python here, so they can be debugged, and their indexing is checked."""
+        check_vocabulary([network], self.nodeset)
+        network.validate()
+        world = Tracing(self.world, network.vocabulary, network.n_subnodes)
+        rules = network.vocabulary.rules(network.n_subnodes, self.n_agents, compiled=False)
+        walk = Walk(world, SimpleNamespace(**deepcopy(self.state)), network.genes, rules, None, network.seed)
+        while walk.step():
+            pass
+        if walk.walker.failed:
+            raise network.vocabulary.function(network.genes.flat[walk.walker.last]).bad_outcome(walk.walker.time)
+        return world.path
 
     def _measure(self, objective: Objective, states: np.ndarray) -> np.ndarray:
         if callable(objective):

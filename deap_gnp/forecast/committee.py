@@ -76,7 +76,7 @@ class Committee:
         if not self.trust:
             return linear
         rows = {cell: row for row, cell in enumerate(self.cells(target), 1)}
-        outputs = [genes.output(inputs[[0, *map(rows.get, genes.cells)]]) for genes in self.networks]
+        outputs = [genes.output(inputs[[0, *(rows[cell] for cell in genes.cells)]]) for genes in self.networks]
         return self.trust * np.mean(outputs, axis=0, dtype=float) + (1 - self.trust) * linear
 
 

@@ -4,9 +4,9 @@ import random
 from typing import Any
 
 from deap_gnp import checks
-from deap_gnp.engine.genes import Record
+from deap_gnp.engine.genes import JUDGMENT, Record
 from deap_gnp.engine.jit import helper, kernel
-from deap_gnp.engine.rng import SEED_BITS, draw, draw_between
+from deap_gnp.engine.rng import SEED_BITS, draw, draw_between, draw_index
 from deap_gnp.network import Network
 from deap_gnp.operators.generation import draw_function, draw_link, sort_cuts
 
@@ -18,15 +18,177 @@ def mutUniform(individual: Network, indpb: float = 0.02) -> tuple[Network]:
     return (individual,)
 
 
+def mutUsed(individual: Network, again: float = 0.0) -> tuple[Network]:
+    """Change a gene that the scored episode used: a link that it took, or a function, a parameter or a cut.
+
+    Most of a network is never visited, so most children of `mutUniform` behave as their parent did. Cuts and
+    parameters mostly move by small steps. Before a first evaluation, all genes count as used.
+
+    Args:
+        again: The probability of another change after each.
+    """
+    again = min(checks.probability("again", again), 0.99)
+    individual.seed = _change_used(individual.genes, individual.vocabulary.table, again, random.getrandbits(SEED_BITS))
+    return (individual,)
+
+
+def mutUnused(individual: Network, indpb: float = 0.1) -> tuple[Network]:
+    """Redraw each link and function that the scored episode did not use, with probability `indpb`.
+
+    That changes no behaviour, but renews what later mutations can link in. Half the new links imitate: they lead
+    where the same answer to the same question leads in a node in use.
+    """
+    indpb = checks.probability("indpb", indpb)
+    individual.seed = _renew(individual.genes, individual.vocabulary.table, indpb, random.getrandbits(SEED_BITS))
+    return (individual,)
+
+
 @helper
-def check_function(gene: Record, functions: Any) -> None:
-    """Stop before a gene that was edited by hand sends compiled code outside the table."""
-    if gene.kind >= functions.shape[0] or gene.function >= functions.shape[1]:
-        raise ValueError("invalid network: a node names a function that is not in the node set")
+def check_functions(genes: Any, functions: Any) -> None:
+    """Stop before genes that were edited by hand send compiled code outside the table."""
+    for node in range(1, len(genes)):
+        for gene in genes[node]:
+            if gene.kind >= 2 or gene.function >= functions[gene.kind, 0].n_of_kind:
+                raise ValueError("invalid network: a node names a function that is not in the node set")
+
+
+@helper
+def is_used(genes: Any, node: int) -> bool:
+    taken = 0
+    for gene in genes[node]:
+        taken |= gene.taken
+    return taken != 0
+
+
+@helper
+def draw_used_link(rng: int, genes: Any, functions: Any) -> tuple[int, int, int, int]:
+    """Return the node, sub-node and outcome of a link that was taken, or the start's. If none was, any will do."""
+    found, count = (0, 0, 0), 1
+    for any_will_do in (False, True):
+        for node in range(1, len(genes)):
+            for subnode in range(genes.shape[1]):
+                gene = genes[node, subnode]
+                for link in range(functions[gene.kind, gene.function].n_links):
+                    if any_will_do or gene.taken >> link & 1:
+                        count += 1
+                        rng, place = draw_index(rng, 0, count)  # reservoir sampling
+                        found = (node, subnode, link) if place == 0 else found
+        if count > 1:
+            break
+    return rng, found[0], found[1], found[2]
+
+
+@helper
+def draw_next(rng: int, genes: Any, functions: Any, node: int) -> tuple[int, int]:
+    """Draw a node that makes sense after this one: mostly a question after an action, and an action after a question.
+
+    One question follows another only where there is something else to ask.
+    """
+    asked = functions[JUDGMENT, 0]
+    rng, chance = draw(rng)
+    if genes[node, 0].kind == JUDGMENT:
+        wants_judgment = chance < 0.4 and (asked.n_of_kind > 1 or asked.n_cuts > 0 or asked.low < asked.high)
+    else:
+        wants_judgment = chance < 0.95
+    target = 1
+    for _ in range(16):  # there may be no node of that kind
+        rng, target = draw_link(rng, node, len(genes))
+        if (genes[target, 0].kind == JUDGMENT) == wants_judgment:
+            break
+    return rng, target
+
+
+@helper
+def change_gene(rng: int, genes: Any, functions: Any, node: int, subnode: int) -> int:
+    """Change one thing in a sub-node."""
+    gene = genes[node, subnode]
+    rng, link = draw_index(rng, 0, functions[gene.kind, gene.function].n_links)
+    return _change(rng, genes, functions, node, subnode, link)
+
+
+@helper
+def _change(rng: int, genes: Any, functions: Any, node: int, subnode: int, link: int) -> int:
+    gene = genes[node, subnode]
+    if node > 0:
+        function = functions[gene.kind, gene.function]
+        # Each of a sub-node's links may be drawn, so its other genes' shares are divided among them.
+        has_parameter, share = function.low < function.high, 1 / function.n_links
+        shares = (function.n_of_kind > 1) * share / 2, has_parameter * share, 2 * function.n_cuts * share
+        rng, pick = draw_between(rng, 0, 1 + shares[0] + shares[1] + shares[2])
+        if pick < shares[0]:
+            before = gene.function
+            while gene.function == before:
+                rng = draw_function(rng, gene, functions, node, len(genes))
+            return rng
+        if pick < shares[0] + shares[1]:
+            rng, gene.parameter = _nudge(rng, gene.parameter, function.low, function.high)
+            return rng
+        if pick < shares[0] + shares[1] + shares[2]:
+            rng, cut = draw_index(rng, 0, function.n_cuts)
+            rng, gene.cuts[cut] = _nudge(rng, gene.cuts[cut], function.cut_low, function.cut_high)
+            sort_cuts(gene)
+            return rng
+    old = gene.links[link]
+    for _ in range(8):  # a tiny network may have no other node to offer
+        rng, gene.links[link] = draw_next(rng, genes, functions, node)
+        if gene.links[link] != old:
+            break
+    return rng
+
+
+@helper
+def _nudge(rng: int, value: float, low: float, high: float) -> tuple[int, float]:
+    """Move a value by anything from a hundredth of its range to all of it, bouncing off the ends."""
+    rng, scale = draw_between(rng, -2, 0)
+    rng, step = draw_between(rng, -1, 1)
+    value += step * 10**scale * (high - low)
+    value = 2 * low - value if value < low else 2 * high - value if value > high else value
+    return rng, min(max(value, low), high)
+
+
+@kernel
+def _change_used(genes: Any, functions: Any, again: float, rng: int) -> int:
+    check_functions(genes, functions)
+    chance = -1.0
+    while chance < again:
+        rng, node, subnode, link = draw_used_link(rng, genes, functions)
+        rng, chance = draw(_change(rng, genes, functions, node, subnode, link))
+    return rng
+
+
+@kernel
+def _renew(genes: Any, functions: Any, indpb: float, rng: int) -> int:
+    check_functions(genes, functions)
+    for node in range(1, len(genes)):
+        for gene in genes[node]:
+            rng, chance = draw(rng)
+            if chance < indpb and not gene.taken:
+                rng = draw_function(rng, gene, functions, node, len(genes))
+            for link in range(functions[gene.kind, gene.function].n_links):
+                rng, chance = draw(rng)
+                if chance < indpb and not gene.taken >> link & 1:
+                    rng, gene.links[link] = draw_next(rng, genes, functions, node)
+                    if chance < indpb / 2 and gene.kind == JUDGMENT:
+                        rng = _imitate(rng, genes, gene, link)
+    return rng
+
+
+@helper
+def _imitate(rng: int, genes: Any, gene: Record, link: int) -> int:
+    count = 0
+    for row in genes:
+        for model in row:
+            if model.kind == gene.kind and model.function == gene.function and model.taken >> link & 1:
+                count += 1
+                rng, place = draw_index(rng, 0, count)
+                if place == 0:
+                    gene.links[link] = model.links[link]
+    return rng
 
 
 @kernel
 def _redraw(genes: Any, functions: Any, indpb: float, rng: int) -> int:
+    check_functions(genes, functions)
     n_nodes = len(genes)
     rng, chance = draw(rng)
     if chance < indpb:
@@ -34,7 +196,6 @@ def _redraw(genes: Any, functions: Any, indpb: float, rng: int) -> int:
     for node in range(1, n_nodes):
         for subnode in range(genes.shape[1]):
             gene = genes[node, subnode]
-            check_function(gene, functions)
             rng, chance = draw(rng)
             if chance < indpb:
                 rng = draw_function(rng, gene, functions, node, n_nodes)

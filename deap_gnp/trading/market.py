@@ -8,7 +8,7 @@ import pandas as pd
 
 from deap_gnp import checks
 from deap_gnp.engine.interpreter import Rates
-from deap_gnp.environments.base import Objective
+from deap_gnp.environments.base import Objective, check_vocabulary
 from deap_gnp.environments.compiled import CompiledEnvironment
 from deap_gnp.export import to_text
 from deap_gnp.network import Network
@@ -89,7 +89,7 @@ class Market(CompiledEnvironment):
 
     def positions(self, networks: Sequence[Network]) -> np.ndarray:
         """Return what each frozen network holds after each bar's open."""
-        self.check(networks)
+        check_vocabulary(networks, self.nodeset)
         return self.run([network.genes for network in networks], n_outputs=len(self.opens)).outputs
 
     def record(self, positions: np.ndarray) -> Backtest:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from deap_gnp.nodes import NodeSet
+from deap_gnp.quantiles import Quantiles
 from deap_gnp.trading.indicators import Indicator, Sections
 
 # Indicators are always computed from exactly this far before the first traded bar. Smoothed ones have mostly forgotten
@@ -24,7 +25,6 @@ CELL = np.dtype(
     ],
     align=True,
 )
-_LEVELS = np.linspace(0, 1, 101)
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,12 @@ class Signals:
     """
 
     indicators: tuple[Indicator, ...]
-    quantiles: dict[str, list[float]]
+    quantiles: dict[str, Quantiles]
 
     @classmethod
     def fit(cls, indicators: Sequence[Indicator], bars: pd.DataFrame, paper: bool) -> Self:
         scaled = [each for each in indicators if not each.patterns and not (paper and each.sections)]
-        quantiles = {each.name: np.quantile(_values(each, bars), _LEVELS).tolist() for each in scaled}
+        quantiles = {each.name: Quantiles.of(_values(each, bars)) for each in scaled}
         return cls(tuple(indicators), quantiles)
 
     def table(self, bars: pd.DataFrame) -> np.ndarray:
@@ -54,7 +54,7 @@ class Signals:
             values = _values(indicator, bars)
             column["votes"] = 1
             if indicator.name in self.quantiles:
-                column["level"] = _level(values, self.quantiles[indicator.name])
+                column["level"] = self.quantiles[indicator.name].level(values)
                 column["imx"] = indicator.direction * (2 * column["level"] - 1)
             elif indicator.sections:
                 column["section"], column["imx"] = _read_sections(values, indicator.sections)
@@ -78,8 +78,7 @@ class Signals:
     def value_text(self, name: str, level: float) -> str:
         """Return the value of the indicator at this level, in its own unit."""
         unit = next(indicator.unit for indicator in self.indicators if indicator.name == name)
-        knots, levels = _knots(self.quantiles[name])
-        return format(np.interp(level, levels, knots), unit)
+        return format(self.quantiles[name].value(level), unit)
 
 
 def _values(indicator: Indicator, bars: pd.DataFrame) -> np.ndarray:
@@ -87,16 +86,6 @@ def _values(indicator: Indicator, bars: pd.DataFrame) -> np.ndarray:
         raise ValueError(f"the prices have no {indicator.needs} column, which {indicator.name} needs")
     values = np.asarray(indicator.compute(bars.reset_index(drop=True)), float)[WARM_UP - 1 :]
     return values.round(10)  # so that the same prices in another currency fall on the same side of every cut
-
-
-def _knots(quantiles: list[float]) -> tuple[np.ndarray, np.ndarray]:
-    """Return the distinct percentiles, each at its mean level, which makes a level continuous in the value."""
-    knots, group, count = np.unique(np.round(quantiles, 10), return_inverse=True, return_counts=True)
-    return knots, np.bincount(group, _LEVELS) / count
-
-
-def _level(values: np.ndarray, quantiles: list[float]) -> np.ndarray:
-    return np.interp(values, *_knots(quantiles))
 
 
 def _read_sections(values: np.ndarray, sections: Sections) -> tuple[np.ndarray, np.ndarray]:

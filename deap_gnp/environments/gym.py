@@ -1,0 +1,91 @@
+"""Gymnasium tasks with discrete actions."""
+
+from collections.abc import Iterator
+from functools import partial
+from operator import itemgetter
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from deap_gnp import checks
+from deap_gnp.environments.callables import Agent, Simulation, compile
+from deap_gnp.network import Network
+from deap_gnp.nodes import NodeSet
+
+_MAX_STEPS = 100_000  # for tasks that set no limit of their own
+
+
+class GymTask(Simulation):
+    """A judgment for each number observed, with an evolved cut, and an action for each of the task's.
+
+    The score is the mean return over the seeds 0 to `n_episodes` - 1. If the task has a reward threshold, the first
+    return below it ends the trial and stands for the rest, so that only good networks cost many episodes.
+
+    Args:
+        task: An environment, or its registered name.
+    """
+
+    def __init__(self, task: Any, n_episodes: int = 20) -> None:
+        try:
+            self.task = gymnasium.make(task) if isinstance(task, str) else task
+        except gymnasium.error.Error as error:
+            raise ValueError(str(error)) from error
+        if not isinstance(self.task.action_space, gymnasium.spaces.Discrete):
+            raise ValueError(f"the task's actions must be discrete, not {self.task.action_space}")
+        self.n_episodes = checks.whole("n_episodes", n_episodes, 1)
+        self._threshold = getattr(self.task.spec, "reward_threshold", None)
+        self._actions = range(self.task.action_space.start, self.task.action_space.start + self.task.action_space.n)
+        nodeset = NodeSet(time_limit=10)
+        for index, values in enumerate(self._explore().T):
+            low, high = float(values.min()), float(values.max())
+            nodeset.add_judgment(itemgetter(index), 2, cuts=(low, high), name=f"observation {index}")
+        for action in self._actions:
+            nodeset.add_action(partial(_choose, action), name=f"action {action}")
+        super().__init__(nodeset, self._trial)
+
+    def returns(self, network: Network, seeds: range) -> list[float]:
+        """Return the frozen network's total reward in the episode of each seed."""
+        return list(self._episodes(compile(network, self.nodeset), seeds))
+
+    def _trial(self, agent: Agent) -> float:
+        returns = []
+        for total in self._episodes(agent, range(self.n_episodes)):
+            returns.append(total)
+            if self._threshold is not None and total < self._threshold:
+                break
+        return (sum(returns) + returns[-1] * (self.n_episodes - len(returns))) / self.n_episodes
+
+    def _episodes(self, agent: Any, seeds: range) -> Iterator[float]:
+        for seed in seeds:
+            observation, _ = self.task.reset(seed=seed)
+            total, action = 0.0, self._actions[0]
+            for _ in range(_MAX_STEPS):
+                chosen = agent(self._numbers(observation))
+                action = action if chosen is None else chosen  # out of time: carry on as before
+                observation, reward, terminated, truncated, _ = self.task.step(action)
+                agent.reward(reward)
+                total += reward
+                if terminated or truncated:
+                    break
+            agent.restart()
+            yield total
+
+    def _numbers(self, observation: Any) -> list[float]:
+        if not isinstance(observation, np.ndarray):
+            observation = gymnasium.spaces.flatten(self.task.observation_space, observation)
+        return observation.ravel().tolist()
+
+    def _explore(self) -> np.ndarray:
+        """Return what a random policy observes, since a space's own bounds are often infinite."""
+        rng, seen = np.random.default_rng(0), [self._numbers(self.task.reset(seed=0)[0])]
+        for action in rng.choice(self._actions, 2_000).tolist():
+            observation, _, terminated, truncated, _ = self.task.step(action)
+            seen.append(self._numbers(observation))
+            if terminated or truncated:
+                seen.append(self._numbers(self.task.reset()[0]))
+        return np.array(seen)
+
+
+def _choose(action: int, _: Any) -> int:
+    return action

@@ -1,0 +1,80 @@
+"""The best search we know, in one call."""
+
+import math
+import random
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from deap import base, tools
+
+from deap_gnp import checks
+from deap_gnp.algorithms import Callback, eaClimb
+from deap_gnp.environments.base import Environment, Objective
+from deap_gnp.evaluation import Evaluator, Sarsa
+from deap_gnp.network import Individual, Network
+from deap_gnp.operators.generation import genRandom
+from deap_gnp.operators.growth import mutBypass, mutInsert
+from deap_gnp.operators.mutation import mutUnused, mutUsed
+from deap_gnp.seeds import seeded
+from deap_gnp.toolbox import register_batches
+
+O = dict(ins=.15,byp=.05,one=.2,again=.75,n=20,patience=600,slack=.05,junk=.1)
+class Result(NamedTuple):
+    best: Network
+    evaluations: int  # episodes simulated
+    logbook: tools.Logbook
+
+
+def mutMixed(individual: Network) -> tuple[Network]:
+    """The mutation of `evolve`: renew unused genes, then insert or bypass a node, or change one or more used genes."""
+    mutUnused(individual,O['junk'])
+    chance = random.random()
+    if chance < O['ins']:
+        return mutInsert(individual)
+    if chance < O['ins']+O['byp']:
+        return mutBypass(individual)
+    return mutUsed(individual, again=0.0 if chance < O['ins']+O['byp']+O['one'] else O['again'])
+
+
+def evolve(
+    environment: Environment,
+    *,
+    max_evaluations: int = 50_000,
+    target: float | None = None,
+    seed: int | None = None,
+    objective: Objective | None = None,
+    parsimony: float = 0.0,
+    sarsa: Sarsa | None = None,
+    population: Sequence[Network] = (),
+    n_jobs: int | None = None,
+    callback: Callback | None = None,
+) -> Result:
+    """Maximise one objective by `eaClimb` with `mutMixed`.
+
+    Args:
+        max_evaluations: The episodes that may be simulated, learning ones included.
+        target: Stop at this fitness.
+        objective, parsimony, sarsa, n_jobs: As for `Evaluator`.
+        population: Networks to start from.
+    """
+    evaluator = Evaluator(environment, sarsa, objective, n_jobs, parsimony)
+    target = math.inf if target is None else checks.number("target", target, -math.inf)
+    n_subnodes, dearest = (2, 3) if sarsa else (1, 1)  # the episodes that one evaluation may take
+    checks.whole("max_evaluations", max_evaluations, dearest * max(8, len(population)))
+    toolbox = base.Toolbox()
+    toolbox.register("individual", lambda: mutUnused(Individual(genRandom(environment.nodeset, O['n'], O['n'], n_subnodes)), 1.0)[0])
+    toolbox.register("evaluate", evaluator)
+    toolbox.register("mutate", mutMixed)
+    register_batches(toolbox)
+
+    def is_done(brood: list[Any], logbook: tools.Logbook) -> bool:
+        best = max(individual.fitness.values[0] for individual in brood)
+        logbook[-1].update(evaluations=evaluator.episodes, max=max(best, logbook[-2]["max"]) if len(logbook) > 1 else best)
+        may_overspend = sarsa is not None and evaluator.episodes + dearest * max(8, len(brood) + 1) > max_evaluations
+        return bool(callback and callback(brood, logbook)) or best >= target or may_overspend
+
+    with seeded(seed):
+        start = [Individual(network) for network in population]
+        peaks, logbook = eaClimb(toolbox, max_evaluations, verbose=False, population=start, callback=is_done,patience=O['patience'],slack=O['slack'])
+    logbook.header += ["evaluations", "max"]
+    return Result(peaks[0], evaluator.episodes, logbook)
