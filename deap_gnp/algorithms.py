@@ -59,18 +59,20 @@ def eaClimb(
     verbose: bool = __debug__,
     *,
     population: Sequence[Any] = (),
-    patience: int = 600,
+    brood: int = 4,
+    patience: int = 300,
     slack: float = 0.05,
     callback: Callback | None = None,
 ) -> tuple[list[Any], tools.Logbook]:
     """Hill climbing with restarts, on the first objective. It needs `population`, `mutate` and `evaluate`.
 
     One parent has a brood of mutants, and the best replaces it unless that is much worse. Broods grow as a climb
-    gets longer. A climb ends when it has not improved for `patience` evaluations, nor for twice as long as it took to
-    get where it is.
+    gets longer. A climb ends when it has not improved for `patience` evaluations, which lengthens from about 5,000
+    evaluations on: so a short search tries many starts, and a long one goes deep.
 
     Args:
         population: Where the first climb starts; by default from random individuals, as later climbs do.
+        brood: The fewest mutants at a time.
         slack: The loss that is accepted about one time in three, as a share of what the climb has gained. It fades as
             the climb gets longer than `patience`.
 
@@ -82,18 +84,18 @@ def eaClimb(
     peaks: list[Any] = []
     spent = 0
     while spent < max_evaluations and not log.stopped:
-        brood = list(population if population and not peaks else toolbox.population(n=min(8, max_evaluations - spent)))
+        mutants = list(population if population and not peaks else toolbox.population(n=min(8, max_evaluations - spent)))
         began = improved = spent
-        spent += log.evaluate(brood)
-        parent = peak = max(brood, key=_height)
-        ground = statistics.median(map(_height, brood))
-        while spent < max_evaluations and not log.stopped and spent - improved < max(patience, PAT * (improved - began)):
-            size = min(max(4, (spent - began) // 100), 64, max_evaluations - spent)
-            brood = [toolbox.mutate(toolbox.clone(parent))[0] for _ in range(size)]
-            for child in brood:
+        spent += log.evaluate(mutants)
+        parent = peak = max(mutants, key=_height)
+        ground = statistics.median(map(_height, mutants))
+        while spent < max_evaluations and not log.stopped and spent - improved < max(patience, spent**2 / 100_000):
+            size = min(max(brood, min(64, (spent - began) // 100)), max_evaluations - spent)
+            mutants = [toolbox.mutate(toolbox.clone(parent))[0] for _ in range(size)]
+            for child in mutants:
                 del child.fitness.values
-            spent += log.evaluate(brood)
-            best = max(brood, key=_height)
+            spent += log.evaluate(mutants)
+            best = max(mutants, key=_height)
             tolerated = slack * (_height(peak) - ground) * min(1, patience / (spent - began)) * random.expovariate(1)
             if _height(best) >= _height(parent) - tolerated:
                 parent = best
@@ -101,7 +103,7 @@ def eaClimb(
                 peak, improved = best, spent
         peaks.append(peak)
     return sorted(peaks, key=_height, reverse=True), log.book
-PAT=2
+
 
 def _height(individual: Any) -> float:
     return individual.fitness.wvalues[0]
@@ -118,7 +120,13 @@ class _Log:
         verbose: bool,
         callback: Callback | None,
     ) -> None:
-        self.toolbox, self.stats, self.halloffame, self.verbose, self.callback = toolbox, stats, halloffame, verbose, callback
+        self.toolbox, self.stats, self.halloffame, self.verbose, self.callback = (
+            toolbox,
+            stats,
+            halloffame,
+            verbose,
+            callback,
+        )
         self.book, self.stopped = tools.Logbook(), False
         self.book.header = ["gen", "nevals", *(stats.fields if stats else [])]
 

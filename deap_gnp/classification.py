@@ -21,7 +21,7 @@ from deap_gnp.search import evolve
 
 _NO_ANSWER = -1
 _MAX_ROWS = 2_000  # for each network
-PARS=0.7
+
 
 class _Rows(NamedTuple):
     """A time step is a row, and each begins at the start node, so that no row can affect another."""
@@ -50,7 +50,7 @@ class GNPClassifier(ClassifierMixin, BaseEstimator):
     """
 
     def __init__(
-        self, n_networks: int = 11, max_evaluations: int = 33_000, random_state: Any = None, n_jobs: int | None = None
+        self, n_networks: int = 21, max_evaluations: int = 63_000, random_state: Any = None, n_jobs: int | None = None
     ) -> None:
         self.n_networks, self.max_evaluations = n_networks, max_evaluations
         self.random_state, self.n_jobs = random_state, n_jobs
@@ -90,7 +90,7 @@ class GNPClassifier(ClassifierMixin, BaseEstimator):
         return "\n\n".join(to_text(network, wording, repeats=False) for network in self.networks_)
 
     def _evolve(self, X: np.ndarray, labels: np.ndarray, seed: int) -> Network:
-        parsimony, smallest = PARS * max(1, len(X) / 400), 2 * len(set(labels)) - 1
+        parsimony, smallest = 0.5 * max(1, len(X) / 400), 2 * len(set(labels)) - 1
         best = evolve(
             self._environment(X, labels),
             max_evaluations=self.max_evaluations // self.n_networks,
@@ -108,7 +108,9 @@ class GNPClassifier(ClassifierMixin, BaseEstimator):
             nodeset.add_judgment(name, 2, cuts=(0, 1))
         for label in self.classes_:
             nodeset.add_action(f"class = {label}")
-        levels = np.column_stack([quantiles.level(column) for quantiles, column in zip(self.quantiles_, X.T, strict=True)])
+        levels = np.column_stack(
+            [quantiles.level(column) for quantiles, column in zip(self.quantiles_, X.T, strict=True)]
+        )
         return CompiledEnvironment(nodeset, _Rows(levels, labels))
 
     def _feature_names(self) -> list[str]:

@@ -56,7 +56,9 @@ def _write(gene: np.void, subnode: Any, nodeset: NodeSet, numbers: dict[Any, int
     targets = targets if isinstance(targets, list | tuple) else [targets]
     cuts = [checks.number("a cut", cut, -np.inf) for cut in subnode.get("cuts", ())]
     if len(targets) != len(function.outcomes) or len(cuts) != function.n_cuts or cuts != sorted(cuts):
-        raise ValueError(f"{function.name!r} needs {len(function.outcomes)} next nodes and {function.n_cuts} rising cuts")
+        raise ValueError(
+            f"{function.name!r} needs {len(function.outcomes)} next nodes and {function.n_cuts} rising cuts"
+        )
     gene["links"][: len(targets)] = [numbers[checks.choice("a next node", target, numbers)] for target in targets]
     gene["cuts"][:] = cuts + [np.inf] * (len(gene["cuts"]) - len(cuts))
     gene["q"] = checks.number("q", subnode.get("q", 0), -np.inf)

@@ -12,13 +12,14 @@ from deap_gnp.algorithms import Callback, eaClimb
 from deap_gnp.environments.base import Environment, Objective
 from deap_gnp.evaluation import Evaluator, Sarsa
 from deap_gnp.network import Individual, Network
+from deap_gnp.nodes import NodeSet
 from deap_gnp.operators.generation import genRandom
 from deap_gnp.operators.growth import mutBypass, mutInsert
 from deap_gnp.operators.mutation import mutUnused, mutUsed
 from deap_gnp.seeds import seeded
 from deap_gnp.toolbox import register_batches
 
-O = dict(ins=.15,byp=.05,one=.2,again=.75,n=20,patience=600,slack=.05,junk=.1)
+
 class Result(NamedTuple):
     best: Network
     evaluations: int  # episodes simulated
@@ -27,13 +28,13 @@ class Result(NamedTuple):
 
 def mutMixed(individual: Network) -> tuple[Network]:
     """The mutation of `evolve`: renew unused genes, then insert or bypass a node, or change one or more used genes."""
-    mutUnused(individual,O['junk'])
+    mutUnused(individual)
     chance = random.random()
-    if chance < O['ins']:
+    if chance < 0.1:
         return mutInsert(individual)
-    if chance < O['ins']+O['byp']:
+    if chance < 0.15:
         return mutBypass(individual)
-    return mutUsed(individual, again=0.0 if chance < O['ins']+O['byp']+O['one'] else O['again'])
+    return mutUsed(individual, again=0.0 if chance < 0.3 else 0.75)
 
 
 def evolve(
@@ -62,19 +63,30 @@ def evolve(
     n_subnodes, dearest = (2, 3) if sarsa else (1, 1)  # the episodes that one evaluation may take
     checks.whole("max_evaluations", max_evaluations, dearest * max(8, len(population)))
     toolbox = base.Toolbox()
-    toolbox.register("individual", lambda: mutUnused(Individual(genRandom(environment.nodeset, O['n'], O['n'], n_subnodes)), 1.0)[0])
+    # Spare nodes give mutation material to link in; but where each node has cuts to tune, few are enough.
+    size = 5 if any(judgment.cuts for judgment in environment.nodeset.judgments) else 20
+    toolbox.register(
+        "individual", _newcomer, environment.nodeset, max(size, len(environment.nodeset.actions)), size, n_subnodes
+    )
     toolbox.register("evaluate", evaluator)
     toolbox.register("mutate", mutMixed)
     register_batches(toolbox)
 
     def is_done(brood: list[Any], logbook: tools.Logbook) -> bool:
         best = max(individual.fitness.values[0] for individual in brood)
-        logbook[-1].update(evaluations=evaluator.episodes, max=max(best, logbook[-2]["max"]) if len(logbook) > 1 else best)
+        logbook[-1].update(
+            evaluations=evaluator.episodes, max=max(best, logbook[-2]["max"]) if len(logbook) > 1 else best
+        )
         may_overspend = sarsa is not None and evaluator.episodes + dearest * max(8, len(brood) + 1) > max_evaluations
         return bool(callback and callback(brood, logbook)) or best >= target or may_overspend
 
     with seeded(seed):
         start = [Individual(network) for network in population]
-        peaks, logbook = eaClimb(toolbox, max_evaluations, verbose=False, population=start, callback=is_done,patience=O['patience'],slack=O['slack'])
+        peaks, logbook = eaClimb(toolbox, max_evaluations, verbose=False, population=start, callback=is_done)
     logbook.header += ["evaluations", "max"]
     return Result(peaks[0], evaluator.episodes, logbook)
+
+
+def _newcomer(nodeset: NodeSet, n_processing_nodes: int, n_judgment_nodes: int, n_subnodes: int) -> Network:
+    """Return a random network whose questions and actions mostly alternate."""
+    return mutUnused(Individual(genRandom(nodeset, n_judgment_nodes, n_processing_nodes, n_subnodes)), 1.0)[0]

@@ -12,6 +12,7 @@ from deap import algorithms, base, creator, tools
 
 import deap_gnp as gnp
 from deap_gnp import trading
+from deap_gnp.environments import SantaFeAnt
 from tests.helpers import bars, python
 
 
@@ -157,3 +158,72 @@ def test_impossible_options_are_named(make_toolbox, options, message):
 def test_the_plugin_loads_no_tables_or_plots():
     code = "import sys; from deap_gnp import *; print({'pandas', 'ta', 'plotly', 'sklearn'} & set(sys.modules))"
     assert python(code) == "set()"
+
+
+def two_objectives(make_toolbox, **options):
+    creator.create("FitnessTwo", base.Fitness, weights=(1.0, -1.0))
+    creator.create("Two", gnp.Network, fitness=creator.FitnessTwo)
+    return make_toolbox(cls=creator.Two, **options)
+
+
+@pytest.mark.parametrize("loop", [algorithms.eaMuPlusLambda, algorithms.eaMuCommaLambda])
+def test_nsga2_trades_return_against_drawdown(make_toolbox, market, loop):
+    toolbox, front = two_objectives(make_toolbox, objectives=("return", "drawdown")), tools.ParetoFront()
+    toolbox.register("select", tools.selNSGA2)
+    stats = tools.Statistics(lambda individual: individual.fitness.values[0])
+    stats.register("max", max)
+    population, log = loop(toolbox.population(20), toolbox, 20, 40, 0.3, 0.5, 4, stats, front, False)
+    assert log[-1]["max"] > log[0]["max"]
+    for individual in [*population, *front]:
+        assert individual.fitness.values == tuple(market.backtest(individual).stats[["return", "drawdown"]])
+
+
+def test_score_against_size(make_toolbox):
+    ant = SantaFeAnt()
+    for individual in run(two_objectives(make_toolbox, environment=ant, objectives=("score", "size"))):
+        assert individual.fitness.values[1] == len({visit.node for visit in ant.trace(individual)})
+
+
+def test_minimising_weights_keep_only_learning_that_lowers_the_value(make_toolbox, market):
+    creator.create("FitnessMin", base.Fitness, weights=(-1.0,))
+    creator.create("Loser", gnp.Network, fitness=creator.FitnessMin)
+    toolbox = make_toolbox(cls=creator.Loser)
+    changes = [toolbox.evaluate(one)[0] - replay(market, one) for one in toolbox.population(30)]
+    assert min(changes) < max(changes) == 0
+
+
+def test_lexicase_selects_on_cases(make_toolbox):
+    nodeset = gnp.NodeSet()
+    nodeset.add_judgment(lambda x: x % 2, name="odd")
+    nodeset.add_action(lambda x: 0, name="no")
+    nodeset.add_action(lambda x: 1, name="yes")
+    creator.create("FitnessCases", base.Fitness, weights=(1.0,) * 6)
+    creator.create("Cases", gnp.Network, fitness=creator.FitnessCases)
+    parity = gnp.Simulation(nodeset, lambda agent: [agent(x) == x % 2 for x in (1, 2, 2, 5, 7, 4)])
+    toolbox = make_toolbox(parity, creator.Cases, n_judgment_nodes=2, n_processing_nodes=2)
+    toolbox.register("select", tools.selLexicase)
+    assert (1,) * 6 in [individual.fitness.values for individual in run(toolbox)]
+
+
+def test_history_and_migration(make_toolbox, market):
+    toolbox, history = make_toolbox(), tools.History()
+    toolbox.decorate("mate", history.decorator)
+    toolbox.decorate("mutate", history.decorator)
+    islands = [toolbox.population(10) for _ in range(3)]
+    for island in islands:
+        history.update(island)
+    for _ in range(3):
+        for island in islands:
+            algorithms.eaSimple(island, toolbox, 0.4, 0.6, 2, verbose=False)
+        tools.migRing(islands, 2, tools.selBest, tools.selWorst)
+    assert len(history.getGenealogy(islands[0][0])) > 1
+    assert all(one.fitness.values == (replay(market, one),) for island in islands for one in island)
+
+
+def test_a_checkpoint_resumes_to_the_same_run(make_toolbox):
+    toolbox, best = make_toolbox(), tools.HallOfFame(2)
+    saved = pickle.dumps((run(toolbox, 3, halloffame=best), best, random.getstate()))
+    expected = summary(run(toolbox, 6))
+    population, best, state = pickle.loads(saved)
+    random.setstate(state)
+    assert summary(algorithms.eaSimple(population, toolbox, 0.4, 0.6, 3, halloffame=best, verbose=False)[0]) == expected

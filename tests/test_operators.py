@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import deap_gnp as gnp
+from deap_gnp.environments import SantaFeAnt
 
 NODESET = gnp.NodeSet()
 NODESET.add_judgment("flag")
@@ -17,8 +18,16 @@ NODESET.add_action("wait")
 NODESET.add_action("move", parameter=(-1, 1))
 
 sizes = st.tuples(st.integers(1, 12), st.integers(1, 6))
-CROSSOVERS = [lambda a, b: gnp.cxUniform(a, b, 0.5)]
-MUTATIONS = [lambda a: gnp.mutUniform(a, 0.3)]
+CROSSOVERS = [lambda a, b: gnp.cxUniform(a, b, 0.5), gnp.cxOnePoint, gnp.cxSubgraph]
+MUTATIONS = [
+    lambda a: gnp.mutUniform(a, 0.3),
+    gnp.mutUsed,
+    gnp.mutUnused,
+    gnp.mutInsert,
+    gnp.mutBypass,
+    gnp.mutDelete,
+    gnp.mutMixed,
+]
 
 
 def assert_well_formed(network):
@@ -80,3 +89,19 @@ def test_mutation_redraws_genes_at_the_given_rate():
 def test_impossible_arguments_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_mutations_tell_used_genes_from_unused():
+    ant = SantaFeAnt(100)
+    for _ in range(30):
+        parent = gnp.genRandom(ant.nodeset, 12, 12, 1)
+        parent.genes = gnp.Evaluator(ant)(parent).genes
+        path = [(visit.function, visit.outcome) for visit in ant.trace(parent)]
+        (renewed,), (smaller,) = gnp.mutUnused(copy.deepcopy(parent), 1.0), gnp.mutDelete(copy.deepcopy(parent))
+        assert (renewed != parent, len(smaller)) == (True, 23)
+        for child in renewed, smaller:
+            assert [(visit.function, visit.outcome) for visit in ant.trace(child)] == path
+        assert ant.trace(gnp.mutUsed(copy.deepcopy(parent))[0]) != ant.trace(parent)
+        assert len(gnp.mutInsert(copy.deepcopy(parent))[0]) == 24
+        gnp.trim(parent)
+        assert len(parent) + 1 == len(gnp.mutInsert(copy.deepcopy(parent))[0])

@@ -5,6 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from deap_gnp import checks, forecast, trading
+from deap_gnp.datasets.planted import FAMILIES, planted_market
+
+__all__ = ["FAMILIES", "load_prices", "load_series", "planted_market"]
 
 _FOLDER = Path(__file__).parent
 

@@ -12,13 +12,18 @@ from deap_gnp.engine.world import World
 def as_objects(records: np.ndarray) -> list[Any]:
     """Return a structured array's records as plain objects, whose attributes are fifty times quicker to reach."""
     names = records.dtype.names or ()
-    return [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in zip(*(records[name].tolist() for name in names), strict=True)]
+    return [
+        SimpleNamespace(**dict(zip(names, row, strict=True)))
+        for row in zip(*(records[name].tolist() for name in names), strict=True)
+    ]
 
 
 class Walk:
     """Walks a copy of a network's genes. `rules.functions` must have been through `as_objects`."""
 
-    def __init__(self, world: World, state: Any, genes: np.ndarray, rules: Rules, rates: Rates | None, seed: int) -> None:
+    def __init__(
+        self, world: World, state: Any, genes: np.ndarray, rules: Rules, rates: Rates | None, seed: int
+    ) -> None:
         self.world, self.state, self.rules, self.rates = world, state, rules, rates
         self._original, self.genes = genes, as_objects(genes.reshape(-1))
         for index, gene in enumerate(self.genes):
@@ -43,5 +48,5 @@ class Walk:
         """Return the genes as they now are."""
         genes = self._original.copy()
         for field in "q", "taken":
-            genes[field].flat = [getattr(gene, field) for gene in self.genes]
+            genes.reshape(-1)[field] = [getattr(gene, field) for gene in self.genes]
         return genes

@@ -120,7 +120,9 @@ class Simulation(Environment):
             agent, result = self._play(Network.from_genes(genes, self.nodeset.vocabulary, seed), rates, trace=False)
             learnt.append(agent.genes)
             results.append(result)
-        return learnt, [np.array([_measure(objective, result) for result in results], float) for objective in objectives]
+        return learnt, [
+            np.array([_measure(objective, result) for result in results], float) for objective in objectives
+        ]
 
     def trace(self, network: Network) -> list[Visit]:
         return self._play(network, None, trace=True)[0].path

@@ -28,7 +28,7 @@ class GymTask(Simulation):
 
     def __init__(self, task: Any, n_episodes: int = 20) -> None:
         try:
-            self.task = gymnasium.make(task) if isinstance(task, str) else task
+            self.task: Any = gymnasium.make(task) if isinstance(task, str) else task
         except gymnasium.error.Error as error:
             raise ValueError(str(error)) from error
         if not isinstance(self.task.action_space, gymnasium.spaces.Discrete):

@@ -129,7 +129,10 @@ class Tileworld(CompiledEnvironment):
     def __init__(self, seeds: int | Sequence[int] = range(10)) -> None:
         nodeset = NodeSet()
         for side in _SIDES:
-            nodeset.add_judgment(side if side in ("ahead", "behind") else f"on the {side}", ("floor", "obstacle", "tile", "hole", "agent"))
+            nodeset.add_judgment(
+                side if side in ("ahead", "behind") else f"on the {side}",
+                ("floor", "obstacle", "tile", "hole", "agent"),
+            )
         for sought in "nearest tile", "second tile", "nearest hole", "hole nearest the tile":
             nodeset.add_judgment(sought, (*_SIDES, "none"))
         for name in "forward", "left", "right", "stay":

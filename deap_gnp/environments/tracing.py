@@ -28,10 +28,10 @@ class Tracing:
     def judge(self, state: Record, gene: Record) -> int:
         outcome = int(self.world.judge(state, gene))
         name = self.vocabulary.judgments[gene.function].name
-        self.path.append(Visit(state.step, *divmod(gene.index, self.n_subnodes), name, outcome))
+        self.path.append(Visit(state.step, gene.index // self.n_subnodes, gene.index % self.n_subnodes, name, outcome))
         return outcome
 
     def act(self, state: Record, gene: Record) -> None:
         self.world.act(state, gene)
         name = self.vocabulary.actions[gene.function].name
-        self.path.append(Visit(state.step, *divmod(gene.index, self.n_subnodes), name, None))
+        self.path.append(Visit(state.step, gene.index // self.n_subnodes, gene.index % self.n_subnodes, name, None))

@@ -33,7 +33,7 @@ def mutBypass(individual: Network) -> tuple[Network]:
 
 def mutDelete(individual: Network) -> tuple[Network]:
     """Delete a node that the scored episode did not visit, if there is one. The frozen walk stays as it was."""
-    used = individual.genes["taken"].any(axis=1)
+    used: Any = individual.genes["taken"].any(axis=1)
     unused = [node for node in range(1, len(used)) if not used[node]]
     if used.any() and unused:
         _delete(individual, [random.choice(unused)])
@@ -41,8 +41,8 @@ def mutDelete(individual: Network) -> tuple[Network]:
 
 
 def trim(network: Network) -> None:
-    """Delete every node that the scored episode did not visit, and point links never taken at the most natural one."""
-    used = network.genes["taken"].any(axis=1)
+    """Delete every node that the scored episode did not visit."""
+    used: Any = network.genes["taken"].any(axis=1)
     if used.any():
         _delete(network, [node for node in range(1, len(used)) if not used[node]])
 
@@ -50,7 +50,8 @@ def trim(network: Network) -> None:
 def _delete(network: Network, nodes: list[int]) -> None:
     """A link to a deleted node goes where the nearest link of the same sub-node goes."""
     genes = np.delete(network.genes, nodes, axis=0)
-    numbers = np.insert(np.arange(len(genes)), np.subtract(nodes, range(len(nodes)), dtype=int), 0)
+    stays = ~np.isin(np.arange(len(network.genes)), nodes)
+    numbers = stays * (stays.cumsum() - 1)
     for gene in genes[1:].flat:
         links = numbers[gene["links"][: np.count_nonzero(gene["links"])]]
         kept = np.flatnonzero(links)
@@ -63,9 +64,9 @@ def _delete(network: Network, nodes: list[int]) -> None:
 def _insert(old: Any, functions: Any, max_nodes: int, rng: int) -> tuple[Any, int]:
     check_functions(old, functions)
     rng, source, subnode, link = draw_used_link(rng, old, functions)
-    target = old[source, subnode].links[link]
+    target = np.int64(old[source, subnode].links[link])
     node = 1
-    while node < len(old) and (is_used(old, node) or node == source or node == target):
+    while node < len(old) and (is_used(old, node) or node in (source, target)):
         node += 1
     if node > max_nodes and node == len(old):
         return old, rng

@@ -8,6 +8,7 @@ import pandas as pd
 from deap_gnp.trading.account import Terms, fill_price, ledger
 from deap_gnp.trading.measures import Measures
 from deap_gnp.trading.prices import date_text
+from deap_gnp.trading.significance import timing_p_value, verdict
 
 # The figures in `stats`, with their labels and formats.
 FIGURES = {
@@ -31,10 +32,11 @@ class Backtest:
         positions: What is held after each bar's open: 1, 0 or -1.
         equity: The account's value at each bar's close.
         buy_and_hold: The same for buy-and-hold.
+        trained: Whether any of the bars lie within the dates of training.
     """
 
-    def __init__(self, bars: pd.DataFrame, positions: np.ndarray, terms: Terms, yearly_bars: float) -> None:
-        self.bars, self.terms = bars, terms
+    def __init__(self, bars: pd.DataFrame, positions: np.ndarray, terms: Terms, yearly_bars: float, trained: bool = False) -> None:
+        self.bars, self.terms, self.yearly_bars, self.trained = bars, terms, yearly_bars, trained
         opens, closes = bars["open"].to_numpy(copy=True), bars["close"].to_numpy(copy=True)
         self._book = ledger(np.stack([positions, np.ones_like(positions)]), opens, closes, terms)
         self._measures = Measures(self._book, terms.cash, yearly_bars)
@@ -74,6 +76,19 @@ class Backtest:
         }
         return pd.DataFrame(columns)
 
+    @cached_property
+    def p_value(self) -> float | None:
+        """The chance that luck alone times the market this well. Training bars get None."""
+        return None if self.trained else timing_p_value([self])
+
+    @property
+    def verdict(self) -> str:
+        return verdict(self.p_value, self.stats)
+
+    @property
+    def drawdown(self) -> pd.Series:
+        return pd.Series(self._measures.drawdowns()[0], self.bars.index, name="drawdown")
+
     @property
     def span(self) -> str:
         return f"{date_text(self.bars.index[0])} to {date_text(self.bars.index[-1])}, {len(self.bars):,} bars"
@@ -87,4 +102,4 @@ class Backtest:
         return pd.DataFrame(rows, ["Rule", "Buy and hold"]).T
 
     def __repr__(self) -> str:
-        return f"{self.span}\n{self.table()}"
+        return f"{self.span}\n{self.table()}\n{self.verdict}"

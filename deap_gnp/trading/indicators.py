@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from inspect import isfunction
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from ta import momentum, others, trend, volatility, volume
 from ta.momentum import roc, rsi, stoch
 from ta.trend import macd_diff, sma_indicator
 
@@ -129,3 +131,12 @@ STANDARD = (
     Indicator("MACD", _macd_cross, patterns=_CROSSES),
     Indicator("candlestick", _candlestick, patterns=_CANDLES),
 )
+
+
+# Every indicator that `ta` offers as a function, by name.
+LIBRARY = {
+    name: function
+    for module in (momentum, others, trend, volatility, volume)
+    for name, function in vars(module).items()
+    if isfunction(function) and function.__module__ == module.__name__
+}

@@ -12,17 +12,12 @@ from deap_gnp.environments.base import Objective, check_vocabulary
 from deap_gnp.environments.compiled import CompiledEnvironment
 from deap_gnp.export import to_text
 from deap_gnp.network import Network
-from deap_gnp.trading.account import PAPER_TERMS, Terms, ledger
+from deap_gnp.trading.account import ledger
 from deap_gnp.trading.backtest import Backtest
-from deap_gnp.trading.indicators import STANDARD
 from deap_gnp.trading.measures import MEASURES, Measures, bars_per_year, log_growth
-from deap_gnp.trading.prices import as_prices, locate
-from deap_gnp.trading.setup import Setup, bars_from
-from deap_gnp.trading.signals import WARM_UP, Signals
+from deap_gnp.trading.setup import Setup
 from deap_gnp.trading.world import Exchange, first_state
 
-MIN_TRAINING_BARS = 30
-PRESETS = (None, "paper")
 _LEDGER_CELLS = 2_000_000  # rules x bars in memory at once
 
 
@@ -36,25 +31,14 @@ class Market(CompiledEnvironment):
         cost: The share of the traded value paid on each side.
         slippage: The share of the price by which each fill is worse than the open.
         lot: Shares are traded in multiples of this. By default they are fractional.
+        short: A sale goes short, where otherwise it goes to cash.
+        indicators: More judgments: names of extra columns or of `ta` functions, or functions of the bars; or a dict
+            that names them.
     """
 
-    def __init__(
-        self,
-        prices: pd.DataFrame,
-        start: Any = None,
-        *,
-        preset: str | None = None,
-        cost: float | None = None,
-        cash: float | None = None,
-        slippage: float | None = None,
-        lot: float | None = None,
-    ) -> None:
-        paper = checks.choice("preset", preset, PRESETS) == "paper"
-        terms = (PAPER_TERMS if paper else Terms()).with_given(cash=cash, cost=cost, slippage=slippage, lot=lot)
-        prices = as_prices(prices)
-        bars = bars_from(prices, 0 if start is None else locate(prices, start), MIN_TRAINING_BARS)
-        signals = Signals.fit([each for each in STANDARD if each.needs in bars], bars, paper)
-        self._open(Setup(signals, terms, paper, bars.index[WARM_UP], bars.index[-1]), bars)
+    def __init__(self, prices: pd.DataFrame, start: Any = None, **options: Any) -> None:
+        setup, (bars,) = Setup.fit([prices], start, **options)
+        self._open(setup, bars)
 
     @classmethod
     def under(cls, setup: Setup, bars: pd.DataFrame) -> Self:
@@ -64,11 +48,11 @@ class Market(CompiledEnvironment):
         return market
 
     def _open(self, setup: Setup, bars: pd.DataFrame) -> None:
-        self.setup, self.bars, self.yearly_bars = setup, bars.iloc[WARM_UP:], bars_per_year(bars.index)
+        self.setup, self.bars, self.yearly_bars = setup, bars.iloc[setup.signals.warm_up :], bars_per_year(bars.index)
         self.opens, self.closes = self.bars["open"].to_numpy(copy=True), self.bars["close"].to_numpy(copy=True)
         self.cells = setup.signals.table(bars)
         self.objectives = ("closed_profit" if setup.paper else "return",)
-        world = Exchange(self.cells, self.opens, setup.terms, setup.paper)
+        world = Exchange.of(self.cells, self.opens, setup.terms, setup.floor, setup.paper)
         super().__init__(setup.nodeset, world, first_state(setup.terms))
 
     def backtest(self, network: Network, prices: pd.DataFrame | None = None, start: Any = None) -> Backtest:
@@ -80,7 +64,7 @@ class Market(CompiledEnvironment):
         """
         if prices is None and start is not None:
             raise ValueError("a start date needs prices to go with it")
-        market = self if prices is None else self.under(self.setup, self.setup.bars_to_test(as_prices(prices), start))
+        market = self if prices is None else self.under(self.setup, self.setup.bars_to_test(prices, start))
         return market.record(market.positions([network])[0])
 
     def rules(self, network: Network) -> str:
@@ -94,7 +78,8 @@ class Market(CompiledEnvironment):
 
     def record(self, positions: np.ndarray) -> Backtest:
         """Return the backtest of these positions, one for each bar."""
-        return Backtest(self.bars, positions, self.setup.terms, self.yearly_bars)
+        trained = self.bars.index[0] <= self.setup.last_trained and self.bars.index[-1] >= self.setup.first_trained
+        return Backtest(self.bars, positions, self.setup.terms, self.yearly_bars, trained)
 
     def measure(self, positions: np.ndarray, objectives: Sequence[Objective]) -> list[np.ndarray]:
         """Return each objective, a measure's name or a function of a `Backtest`, for each row of positions."""

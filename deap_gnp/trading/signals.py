@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Self
 
@@ -12,9 +13,10 @@ from deap_gnp.nodes import NodeSet
 from deap_gnp.quantiles import Quantiles
 from deap_gnp.trading.indicators import Indicator, Sections
 
-# Indicators are always computed from exactly this far before the first traded bar. Smoothed ones have mostly forgotten
-# their start by then, and how much older history a file holds cannot change a trade.
+# Indicators are always computed from the same distance before the first traded bar: this, unless one needs more.
+# Smoothed ones have mostly forgotten their start by then, and how much older history a file holds changes no trade.
 WARM_UP = 60
+MAX_LAG = 10
 
 CELL = np.dtype(
     [
@@ -37,24 +39,28 @@ class Signals:
 
     indicators: tuple[Indicator, ...]
     quantiles: dict[str, Quantiles]
+    warm_up: int
 
     @classmethod
-    def fit(cls, indicators: Sequence[Indicator], bars: pd.DataFrame, paper: bool) -> Self:
-        scaled = [each for each in indicators if not each.patterns and not (paper and each.sections)]
-        quantiles = {each.name: Quantiles.of(_values(each, bars)) for each in scaled}
-        return cls(tuple(indicators), quantiles)
+    def fit(cls, indicators: Sequence[Indicator], tables: list[pd.DataFrame], warm_up: int, paper: bool) -> Self:
+        quantiles = {}
+        for each in indicators:
+            if not each.patterns and not (paper and each.sections):
+                values = np.concatenate([_values(each, bars, warm_up) for bars in tables])
+                quantiles[each.name] = Quantiles.of(values[np.isfinite(values)])
+        return cls(tuple(indicators), quantiles, warm_up)
 
     def table(self, bars: pd.DataFrame) -> np.ndarray:
         """Return a row of cells for each bar after the warm-up, and one for the bar to come.
 
         A bar's row holds what was known before it opened: the indicators at the close before.
         """
-        cells = np.zeros((len(bars) - WARM_UP + 1, len(self.indicators)), CELL)
+        cells = np.zeros((len(bars) - self.warm_up + 1, len(self.indicators)), CELL)
         for indicator, column in zip(self.indicators, cells.T, strict=True):
-            values = _values(indicator, bars)
+            values = _values(indicator, bars, self.warm_up)
             column["votes"] = 1
             if indicator.name in self.quantiles:
-                column["level"] = self.quantiles[indicator.name].level(values)
+                column["level"] = np.nan_to_num(self.quantiles[indicator.name].level(values), nan=0.5)
                 column["imx"] = indicator.direction * (2 * column["level"] - 1)
             elif indicator.sections:
                 column["section"], column["imx"] = _read_sections(values, indicator.sections)
@@ -64,16 +70,18 @@ class Signals:
                 column["votes"] = column["imx"] != 0
         return cells
 
-    def add_judgments(self, nodeset: NodeSet) -> None:
+    def add_judgments(self, nodeset: NodeSet, lagged: bool) -> None:
+        # A judgment's parameter is how many bars back it looks. Half the range means none.
+        add = partial(nodeset.add_judgment, parameter=(-MAX_LAG, MAX_LAG + 0.99) if lagged else None)
         for indicator in self.indicators:
             if indicator.name in self.quantiles:
-                nodeset.add_judgment(indicator.name, 3, cuts=(0, 1))
+                add(indicator.name, 3, cuts=(0, 1))
             elif indicator.sections:
                 cuts = [f"{cut:g}" for cut in indicator.sections.edges[1:-1]]
                 between = [f"{low} to {high}" for low, high in pairwise(cuts)]
-                nodeset.add_judgment(indicator.name, [f"up to {cuts[0]}", *between, f"above {cuts[-1]}"])
+                add(indicator.name, [f"up to {cuts[0]}", *between, f"above {cuts[-1]}"])
             else:
-                nodeset.add_judgment(indicator.name, [label for label, _ in indicator.patterns])
+                add(indicator.name, [label for label, _ in indicator.patterns])
 
     def value_text(self, name: str, level: float) -> str:
         """Return the value of the indicator at this level, in its own unit."""
@@ -81,10 +89,10 @@ class Signals:
         return format(self.quantiles[name].value(level), unit)
 
 
-def _values(indicator: Indicator, bars: pd.DataFrame) -> np.ndarray:
+def _values(indicator: Indicator, bars: pd.DataFrame, warm_up: int) -> np.ndarray:
     if indicator.needs not in bars:
         raise ValueError(f"the prices have no {indicator.needs} column, which {indicator.name} needs")
-    values = np.asarray(indicator.compute(bars.reset_index(drop=True)), float)[WARM_UP - 1 :]
+    values = np.asarray(indicator.compute(bars.reset_index(drop=True)), float)[warm_up - 1 :]
     return values.round(10)  # so that the same prices in another currency fall on the same side of every cut
 
 

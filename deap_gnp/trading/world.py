@@ -1,6 +1,6 @@
 """The market as the interpreter sees it. A time step is a bar: judge yesterday's close, and trade at today's open."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -8,35 +8,66 @@ from deap_gnp.engine.genes import Record
 from deap_gnp.engine.world import CONTINUE, DONE, section
 from deap_gnp.trading.account import Terms, trade
 
-ACTIONS = ("buy", "sell")
-BUY = 0
+# Even numbers buy and odd ones sell. The paper has the first two; a timed one is reversed unless it is renewed in time.
+ACTIONS = {
+    "buy if": (-1, 1),
+    "sell if": (-1, 1),
+    "buy": None,
+    "sell": None,
+    "buy for": (1, 30.99),
+    "sell for": (1, 30.99),
+    "hold": None,
+}
+BUY_IF, SELL_IF, BUY, SELL, BUY_FOR, SELL_FOR, HOLD = range(7)
+_NEVER = 2**62
 
 
 def first_state(terms: Terms) -> dict[str, float]:
-    return {"cash": terms.cash, "shares": 0.0, "stake": 0.0, "position": 0, "imx": 0.0, "votes": 0}
+    account = {"cash": terms.cash, "shares": 0.0, "stake": 0.0, "position": 0}
+    return account | {"imx": 0.0, "votes": 0, "expiry": _NEVER, "afterwards": 0}
 
 
 class Exchange(NamedTuple):
     cells: np.ndarray
     opens: np.ndarray
+    moves: np.ndarray  # the reward for holding from the open before to this one
     terms: Terms
-    paper: bool
+    floor: int  # the position after a sale
+    sale_reward: float  # for each unit of a closed trade's profit
+    trade_penalty: float
+
+    @classmethod
+    def of(cls, cells: np.ndarray, opens: np.ndarray, terms: Terms, floor: int, paper: bool) -> Self:
+        """The paper rewards a sale with its profit. Otherwise each bar is rewarded, in units of the volatility."""
+        moves = np.diff(np.log(opens), prepend=np.log(opens[0]))
+        scale = 0.0 if paper else 1 / (moves.std() or 1.0)
+        return cls(cells, opens, moves * scale, terms, floor, float(paper), (terms.cost + terms.slippage) * scale)
 
     def advance(self, state: Record) -> int:
-        return DONE if state.step == len(self.opens) else CONTINUE
+        if state.step == len(self.opens):
+            return DONE
+        state.reward += state.position * self.moves[np.uint64(state.step)]
+        return CONTINUE
 
     def judge(self, state: Record, gene: Record) -> int:
-        cell = self.cells[np.uint64(state.step), gene.function]  # unsigned, to spare the test for a negative index
+        bar = max(0, state.step - max(0, int(gene.parameter)))
+        cell = self.cells[bar, gene.function]
         state.imx += cell.imx
         state.votes += cell.votes
         return cell.section + section(gene, cell.level)
 
     def act(self, state: Record, gene: Record) -> None:
-        buying = gene.function == BUY
+        buying = gene.function % 2 == 0
         strong = state.imx >= gene.parameter * state.votes  # the mean IMX is at least the threshold
-        if (state.votes > 0) & (strong == buying) & (state.position != buying):
-            profit = trade(state, buying, self.opens[state.step], self.terms)
-            state.score += profit
-            state.reward += profit if self.paper or not profit else profit / state.stake
-            state.output = state.position
+        applies = (state.votes > 0) & (strong == buying) if gene.function <= SELL_IF else gene.function != HOLD
         state.imx, state.votes = 0.0, 0
+        wanted = state.afterwards if state.step >= state.expiry else state.position
+        if applies:
+            wanted = 1 if buying else self.floor
+            state.expiry = state.step + int(gene.parameter) if gene.function >= BUY_FOR else _NEVER
+            state.afterwards = self.floor if buying else 1
+        if wanted != state.position:
+            profit = trade(state, wanted, self.opens[state.step], self.terms)
+            state.score += profit
+            state.reward += profit * self.sale_reward - self.trade_penalty
+            state.output = state.position

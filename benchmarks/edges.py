@@ -1,0 +1,60 @@
+"""How much of a planted edge each search finds, and whether the verdict can be trusted.
+
+python -m benchmarks.edges [planted] [no_edge]
+"""
+
+import time
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+import deap_gnp as gnp
+from benchmarks.common import run_parts
+from deap_gnp import datasets
+from deap_gnp.trading import Trader
+
+# The search was developed on these families, with seeds below 100.
+DEVELOPED_ON = ("revert", "trend", "latch", "delayed", "armed")
+SEARCHES = {"gnp": {}, "gnp-sarsa": {"sarsa": gnp.Sarsa(0.01, 0.9)}, "ga": {"method": "ga"}, "gp": {"method": "gp"}}
+
+
+def captured(family, seed, **options):
+    """Return the share of the best position's net log return, with each test bar's expected return for its own."""
+    prices, best, expected = datasets.planted_market(family, 4_500, seed)
+    cost, start = datasets.FAMILIES[family].volatility / 12, time.perf_counter()
+    trader = Trader(cost=cost, seed=seed, n_jobs=1, **options).fit(prices[:1_500])
+    seconds, test = time.perf_counter() - start, trader.backtest(prices)
+    net = [held @ expected[1_500:] - cost * np.abs(np.diff(held, prepend=0)).sum() for held in (test.positions, best[1_500:])]
+    return net[0] / net[1], test.p_value < 0.05, seconds
+
+
+def planted(_):
+    runs = pd.MultiIndex.from_product([SEARCHES, datasets.FAMILIES, range(100, 105)], names=["search", "family", "seed"])
+    results = Parallel(-1)(delayed(captured)(family, seed, **SEARCHES[search]) for search, family, seed in runs)
+    table = pd.DataFrame(results, runs, ["share", "significant", "seconds on one core"])
+    shares = table["share"].groupby(["family", "search"], sort=False).mean().unstack()
+    memory = [name for name, family in datasets.FAMILIES.items() if family.needs_memory]
+    groups = {"all": shares, "memory": shares.loc[memory], "no memory": shares.drop(memory), "new": shares.drop(list(DEVELOPED_ON))}
+    print(pd.concat([shares, pd.DataFrame({name: part.mean() for name, part in groups.items()}).T]).round(2))
+    print(table.groupby("search").mean().round(2))
+
+
+def false_alarm(seed):
+    """Test a rule on a market without an edge: with drift in half, and GARCH volatility and fat tails in half."""
+    rng, variance, moves = np.random.default_rng(seed), 1.0, []
+    for shock in rng.standard_t(5, 2_500) * 0.6**0.5 if seed % 2 else rng.normal(size=2_500):
+        moves.append(shock * variance**0.5)
+        variance = 0.02 + 0.88 * variance + 0.1 * moves[-1] ** 2 if seed % 2 else 1.0
+    close = pd.Series(100 * np.exp(np.cumsum(0.012 * np.array(moves) + 0.0006 * (seed // 2 % 2))))
+    bars = pd.DataFrame({"open": close.shift(fill_value=100), "close": close})
+    prices = bars.assign(high=bars.max(axis=1), low=bars.min(axis=1)).set_axis(pd.bdate_range("2000", periods=2_500))
+    return Trader(seed=seed, max_evaluations=5_000, n_jobs=1).fit(prices[:1_500]).backtest(prices).p_value < 0.05
+
+
+def no_edge(_):
+    print(f"p < 0.05 in {np.mean(Parallel(-1)(delayed(false_alarm)(seed) for seed in range(200))):.1%} of 200 markets")
+
+
+if __name__ == "__main__":
+    run_parts(planted, no_edge)

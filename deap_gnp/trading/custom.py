@@ -1,0 +1,69 @@
+"""Users' own indicators, and the test that they do not see the future."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Mapping
+from functools import partial
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deap_gnp.trading.indicators import LIBRARY, Indicator
+from deap_gnp.trading.prices import BAR_COLUMNS, column_key
+
+_TESTED_BARS, _CUTS = 1_000, 24
+
+
+def by_name(indicators: Any) -> dict[str, Any]:
+    """Return the `indicators=` argument as a dict. A value is a column's or a `ta` function's name, or a function."""
+    if not isinstance(indicators, Mapping):
+        items = [indicators] if isinstance(indicators, str) or callable(indicators) else list(indicators or ())
+        indicators = {getattr(getattr(item, "func", item), "__name__", str(item)): item for item in items}
+        if len(indicators) < len(items) or "<lambda>" in indicators:
+            raise ValueError("each indicator needs a name of its own: pass a dict from names to indicators")
+    names = {function: name for name, function in LIBRARY.items()}
+    return {str(name): names.get(source, source) for name, source in indicators.items()}
+
+
+def make(name: str, source: Any, columns: Any) -> Indicator:
+    if isinstance(source, str) and column_key(source) in columns:
+        return Indicator(name, itemgetter(column_key(source)), needs=column_key(source))
+    function = LIBRARY.get(source) if isinstance(source, str) else source
+    if not callable(function):
+        raise ValueError(f"the indicator {source!r} is not a column of the prices, a function of ta, or a function")
+    wanted = [each for each in inspect.signature(function).parameters if each.rstrip("_") in BAR_COLUMNS]
+    return Indicator(name, partial(_call, name, function, wanted), needs="volume" if "volume" in wanted else "close")
+
+
+def _call(name: str, function: Callable[..., Any], wanted: list[str], bars: pd.DataFrame) -> np.ndarray:
+    """Pass the columns that the function names as parameters, as `ta`'s do; or else a copy of all the bars."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            result = function(**{each: bars[each.rstrip("_")].copy() for each in wanted}) if wanted else function(bars.copy())
+        return np.asarray(result, float).reshape(len(bars))
+    except Exception as error:
+        raise ValueError(f"the indicator {name!r} must give a number for each of {len(bars)} bars: {error!r}") from error
+
+
+def check(indicator: Indicator, prices: pd.DataFrame, warm_up: int) -> int:
+    """Refuse an indicator whose values change when later bars are cut off. Return the warm-up that it needs."""
+    bars = prices.iloc[:_TESTED_BARS].reset_index(drop=True)
+    whole = np.asarray(indicator.compute(bars), float)
+    if not np.isfinite(whole).any():
+        raise ValueError(f"the indicator {indicator.name!r} has no value in the first {len(bars)} bars")
+    warm_up = max(warm_up, int(np.isfinite(whole).argmax()) + 1)
+    for end in np.unique(np.linspace(min(warm_up, len(bars) - 1), len(bars) - 1, _CUTS).astype(int)):
+        if not np.allclose(np.asarray(indicator.compute(bars.iloc[:end]), float), whole[:end], 1e-9, 1e-12, True):
+            raise ValueError(f"the indicator {indicator.name!r} sees the future: later bars change its earlier values")
+
+    # A ready-made column passes that test however it was made. But nothing honest foretells prices this well.
+    values, close = pd.Series(whole), bars["close"]
+    clues = pd.DataFrame({"value": values, "change": values.diff(), "to price": values / close}).rank()
+    for ahead in 1, 2, 3, 5, 10, 20:
+        with np.errstate(all="ignore"):
+            foresight = clues.corrwith((close.shift(-ahead) / close).rank()).abs().max()
+        if foresight > max(0.6, 5 * np.sqrt(ahead / len(bars))):
+            raise ValueError(f"the indicator {indicator.name!r} sees the future: it knows the price {ahead} bars on")
+    return warm_up

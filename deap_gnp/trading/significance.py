@@ -1,0 +1,56 @@
+"""Whether a rule's timing is more than luck."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import fft
+
+LEVEL = 0.05
+
+
+def timing_p_value(tests: Sequence[Any]) -> float:
+    """Compare the positions of some backtests with the same positions moved round in time, by every distance.
+
+    A rotation keeps the exposure and the trades, and so the costs, and breaks only the link to the returns. Several
+    instruments are rotated together, which keeps their likeness. Each score is divided by its own standard error, so
+    that holding through wild spells earns no credit.
+    """
+    held = pd.concat([test.positions - test.positions.mean() for test in tests], axis=1, sort=True).fillna(0).to_numpy()
+    moves = pd.concat([_excess_moves(test.bars) for test in tests], axis=1, sort=True).fillna(0).to_numpy()
+    if not held.any() or not moves.any():
+        return 1.0
+    variances = _at_every_rotation(held**2, moves**2)
+    scores = _at_every_rotation(held, moves) / np.sqrt(np.maximum(variances, 1e-12 * variances.max()))
+    return float(np.mean(scores >= scores[0] - 1e-9))
+
+
+def _excess_moves(bars: pd.DataFrame) -> pd.Series:
+    """Return what holding from each open to the next, or to the last close, earns beyond the average."""
+    moves = np.log(bars["open"].shift(-1, fill_value=bars["close"].iloc[-1]) / bars["open"])
+    return moves - moves.mean()
+
+
+def _at_every_rotation(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return fft.irfft((fft.rfft(first, axis=0).conj() * fft.rfft(second, axis=0)).sum(axis=1), len(first))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Return p-values raised to allow for having tried them all."""
+    order = np.argsort(p_values)
+    raised = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1)).clip(max=1)
+    return raised[np.argsort(order)].tolist()
+
+
+def verdict(p_value: float | None, stats: Any = None) -> str:
+    """Say in one sentence what a p-value means, and whether the timing paid."""
+    if p_value is None:
+        return "No verdict: the rule was trained on these dates, so its results here say nothing about an edge."
+    chance = "under 0.1%" if p_value < 0.001 else f"{p_value:.1%}" if p_value < 0.1 else f"{p_value:.0%}"
+    odds = f"random timing does this well {chance} of the time"
+    if p_value >= LEVEL:
+        return f"No evidence of an edge: {odds}."
+    if stats is not None and stats["return"] <= 0:
+        return f"There is evidence of an edge in timing ({odds}), but the rule made no money after costs."
+    return f"There is evidence of an edge: {odds}, though that is no promise of profit."
