@@ -25,17 +25,27 @@ def captured(family, seed, **options):
     cost, start = datasets.FAMILIES[family].volatility / 12, time.perf_counter()
     trader = Trader(cost=cost, seed=seed, n_jobs=1, **options).fit(prices[:1_500])
     seconds, test = time.perf_counter() - start, trader.backtest(prices)
-    net = [held @ expected[1_500:] - cost * np.abs(np.diff(held, prepend=0)).sum() for held in (test.positions, best[1_500:])]
+    net = [
+        held @ expected[1_500:] - cost * np.abs(np.diff(held, prepend=0)).sum()
+        for held in (test.positions, best[1_500:])
+    ]
     return net[0] / net[1], test.p_value < 0.05, seconds
 
 
 def planted(_):
-    runs = pd.MultiIndex.from_product([SEARCHES, datasets.FAMILIES, range(100, 105)], names=["search", "family", "seed"])
+    runs = pd.MultiIndex.from_product(
+        [SEARCHES, datasets.FAMILIES, range(100, 105)], names=["search", "family", "seed"]
+    )
     results = Parallel(-1)(delayed(captured)(family, seed, **SEARCHES[search]) for search, family, seed in runs)
     table = pd.DataFrame(results, runs, ["share", "significant", "seconds on one core"])
     shares = table["share"].groupby(["family", "search"], sort=False).mean().unstack()
     memory = [name for name, family in datasets.FAMILIES.items() if family.needs_memory]
-    groups = {"all": shares, "memory": shares.loc[memory], "no memory": shares.drop(memory), "new": shares.drop(list(DEVELOPED_ON))}
+    groups = {
+        "all": shares,
+        "memory": shares.loc[memory],
+        "no memory": shares.drop(memory),
+        "new": shares.drop(list(DEVELOPED_ON)),
+    }
     print(pd.concat([shares, pd.DataFrame({name: part.mean() for name, part in groups.items()}).T]).round(2))
     print(table.groupby("search").mean().round(2))
 

@@ -137,9 +137,7 @@ def cartpole(_):
             peer.callEdgeMutation(0.03, 0.03)
             peer.callBoundaryMutationNormal(0.03, 0.2)
         theirs, fresh = time.perf_counter() - start, np.mean(task.returns(best, range(1000, 1100)))
-        print(
-            f"ours {fresh:.0f} when fresh, in {ours:.1f} s; fracnetics {score:.0f} in training, in {theirs:.1f} s"
-        )
+        print(f"ours {fresh:.0f} when fresh, in {ours:.1f} s; fracnetics {score:.0f} in training, in {theirs:.1f} s")
 
 
 if __name__ == "__main__":

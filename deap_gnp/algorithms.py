@@ -84,7 +84,9 @@ def eaClimb(
     peaks: list[Any] = []
     spent = 0
     while spent < max_evaluations and not log.stopped:
-        mutants = list(population if population and not peaks else toolbox.population(n=min(8, max_evaluations - spent)))
+        mutants = list(
+            population if population and not peaks else toolbox.population(n=min(8, max_evaluations - spent))
+        )
         began = improved = spent
         spent += log.evaluate(mutants)
         parent = peak = max(mutants, key=_height)

@@ -34,7 +34,7 @@ def episode(first, nodes, readings, opens, broker, sarsa=None, stream=None):
     `readings[day][function]` is (level, imx, section, counts). `sarsa` is (alpha, gamma, epsilon).
     """
     current, previous, reward = first, None, 0.0
-    collected, positions = [], []
+    collected, positions, expiry, afterwards = [], [], math.inf, False
     for day, price in enumerate(opens):
         spent = 0
         while spent < 5:
@@ -50,18 +50,26 @@ def episode(first, nodes, readings, opens, broker, sarsa=None, stream=None):
             previous, reward = chosen, 0.0
 
             if chosen["judges"]:
-                level, imx, section, counts = readings[day][chosen["function"]]
+                level, imx, section, counts = readings[max(0, day - max(0, int(chosen["threshold"])))][
+                    chosen["function"]
+                ]
                 if counts:
                     collected.append(imx)
                 current = chosen["links"][section + sum(level > cut for cut in chosen["cuts"])]
                 spent += 1
             else:
-                if collected:
-                    mean = sum(collected) / len(collected)
-                    if chosen["function"] == 0 and mean >= chosen["threshold"] and not broker.shares:
-                        broker.enter(1, price)
-                    elif chosen["function"] == 1 and mean < chosen["threshold"] and broker.shares:
-                        reward = broker.leave(price)
+                action, wanted = chosen["function"], afterwards if day >= expiry else broker.shares > 0
+                mean = sum(collected) / len(collected) if collected else math.nan
+                if action in (2, 4) or (action == 0 and mean >= chosen["threshold"]):
+                    wanted, expiry = True, math.inf
+                elif action in (3, 5) or (action == 1 and mean < chosen["threshold"]):
+                    wanted, expiry = False, math.inf
+                if action in (4, 5):
+                    expiry, afterwards = day + int(chosen["threshold"]), not wanted
+                if wanted and not broker.shares:
+                    broker.enter(1, price)
+                elif broker.shares and not wanted:
+                    reward = broker.leave(price)
                 collected = []
                 current = chosen["links"][0]
                 spent += 5

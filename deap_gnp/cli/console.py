@@ -17,10 +17,9 @@ if TYPE_CHECKING:
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Preset = Annotated[str | None, typer.Option(help="'paper' follows the published method.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
-DayFirst = Annotated[
-    bool | None, typer.Option("--dayfirst/--monthfirst", help="How to read 01/02/2024.", show_default=False)
-]
-Decimal = Annotated[str | None, typer.Option(help="The decimal mark, . or , where the file leaves it in doubt.")]
+TestFrom = Annotated[str | None, typer.Option(help="The test's first date; by default it is the last quarter.")]
+Cost = Annotated[float | None, typer.Option(help="The share of traded value paid on each side; by default 0.001.")]
+Budget = Annotated[int | None, typer.Option(help="Episodes to simulate in a search; by default 50,000.")]
 
 
 def say(*things: Any) -> None:

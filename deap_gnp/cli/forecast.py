@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from deap_gnp.cli.console import AsJson, DayFirst, Decimal, Preset, Seed, progress_bar, say, say_json, say_table
+from deap_gnp.cli.console import AsJson, Preset, Seed, progress_bar, say, say_json, say_table
+from deap_gnp.cli.files import DayFirst, Decimal, Out, Overwrite, claim
 
 
 def forecast(
@@ -17,20 +18,29 @@ def forecast(
     season: Annotated[int | None, typer.Option(help="Rows in a seasonal cycle; by default from the dates.")] = None,
     preset: Preset = None,
     seed: Seed = 0,
+    out: Out = None,
+    overwrite: Overwrite = False,
     dayfirst: DayFirst = None,
     decimal: Decimal = None,
     as_json: AsJson = False,
 ) -> None:
     """Evolve a neural forecaster, test it on held-out rows, and forecast."""
-    from deap_gnp import datasets
+    from deap_gnp import datasets, storage
     from deap_gnp.forecast import Forecaster, read_series
     from deap_gnp.forecast.study import Study
 
     table = read_series(file, dayfirst=dayfirst, decimal=decimal) if file else datasets.load_series()
     spans = {"window": window and _span("--window", window), "horizon": _span("--horizon", horizon)}
     forecaster = Forecaster(**spans, season=season, preset=preset, seed=seed)  # type: ignore[arg-type]
+    claim(out, overwrite)
     with progress_bar("Evolving") as progress:
         study = Study(forecaster, table, target, steps, progress)
+    if out:
+        from deap_gnp.forecast.report import write_study
+
+        forecaster.save(out / "model.json")
+        storage.write(out / "forecast.csv", study.future.to_csv(index_label="time"))
+        write_study(out / "report.html", study)
     if as_json:
         say_json(study.to_json())
         return

@@ -1,35 +1,93 @@
 """`deap-gnp trade`."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deap_gnp.cli.console import AsJson, Preset, Seed, progress_bar, say, say_json, say_table
+from deap_gnp.cli.console import AsJson, Budget, Cost, Preset, Seed, TestFrom, progress_bar, say, say_json, say_table
+from deap_gnp.cli.files import DayFirst, Decimal, Out, Overwrite, PriceFiles, Ticker, Timezone, claim, read_instruments
+
+if TYPE_CHECKING:
+    from deap_gnp.trading.study import Study
 
 
 def trade(
-    file: Annotated[Path | None, typer.Argument(help="Prices; by default a sample, MSFT 2000-2013.")] = None,
-    test_from: Annotated[str | None, typer.Option(help="The test's first date; by default its last quarter.")] = None,
+    files: PriceFiles = None,
+    test_from: TestFrom = None,
     seed: Seed = 0,
     preset: Preset = None,
-    cost: Annotated[float | None, typer.Option(help="Of traded value, each side; by default 0.001.")] = None,
+    method: Annotated[str, typer.Option(help="gnp, or a baseline: ga or gp.")] = "gnp",
+    objective: Annotated[str | None, typer.Option(help="profit (the default), sharpe or sortino.")] = None,
+    cost: Cost = None,
+    slippage: Annotated[float | None, typer.Option(help="The share of the price lost on each fill.")] = None,
+    cash: Annotated[float | None, typer.Option(help="The first cash; by default 100,000.")] = None,
+    lot: Annotated[float | None, typer.Option(help="Trade in multiples of so many shares.")] = None,
+    short: Annotated[bool, typer.Option("--short", help="A sale goes short.")] = False,
+    indicator: Annotated[
+        list[str] | None, typer.Option(help="Also use this column or ta function; repeatable.")
+    ] = None,
+    max_evaluations: Budget = None,
+    one_rule: Annotated[bool, typer.Option("--one-rule", help="Train one rule across all files.")] = False,
+    walk_forward: Annotated[int | None, typer.Option(help="Evolve anew for so many parts of the test.")] = None,
+    rolling: Annotated[bool, typer.Option("--rolling", help="Walk forward with windows that do not grow.")] = False,
+    shuffles: Annotated[int | None, typer.Option(help="Also repeat the search on so many shuffles; try 39.")] = None,
+    refit: Annotated[bool, typer.Option("--refit", help="Also fit all bars, and write live_model.json.")] = False,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    ticker: Ticker = None,
+    dayfirst: DayFirst = None,
+    decimal: Decimal = None,
+    timezone: Timezone = None,
     as_json: AsJson = False,
 ) -> None:
-    """Evolve a trading rule on earlier bars and test it on later ones."""
-    import pandas as pd
+    """Evolve a trading rule on earlier bars, test it on later ones, and say whether it is more than luck."""
+    from deap_gnp import trading
+    from deap_gnp.trading.significance import holm
+    from deap_gnp.trading.study import Study
 
-    from deap_gnp import datasets, trading
-    from deap_gnp.trading.prices import locate
-
-    prices = trading.read_prices(file) if file else datasets.load_prices()
-    split = len(prices) * 3 // 4 if test_from is None else locate(prices, test_from)
+    if refit and not out:
+        raise ValueError("--refit needs --out, to write the model to")
+    if rolling and not walk_forward:
+        raise ValueError("--rolling needs --walk-forward")
+    model = trading.Trader(
+        method, preset=preset, cost=cost, cash=cash, slippage=slippage, lot=lot, short=short, indicators=indicator,
+        objective=objective, max_evaluations=max_evaluations, seed=seed,
+    )  # fmt: skip
+    reading = {"ticker": ticker, "dayfirst": dayfirst, "decimal": decimal, "timezone": timezone}
+    instruments = read_instruments(files, extra=indicator or (), **reading)
+    claim(out, overwrite)
     with progress_bar("Evolving") as progress:
-        trader = trading.Trader(preset=preset, cost=cost, seed=seed).fit(prices.iloc[:split], progress=progress)
-    tests = {"train": trader.backtest(prices.iloc[:split], prices.index[0]), "test": trader.backtest(prices)}
+        study = Study(
+            model, instruments, test_from, one_rule=one_rule, folds=walk_forward, rolling=rolling, progress=progress
+        )
+        live = study.fit(instruments, progress) if refit else {}
+        chances = [
+            trading.shuffle_test(model, p, shuffles, progress=progress)
+            for p in instruments.values()
+            if shuffles is not None
+        ]
+    shuffled = dict(zip(instruments, holm(chances), strict=True)) if chances else {}
+    verdict = study.verdict + "".join(
+        f" With {name}'s bars shuffled, the search finds as fit a rule {chance:.0%} of the time."
+        for name, chance in shuffled.items()
+    )
+    if out:
+        from deap_gnp.trading.report import write_study
+
+        study.write(out, live)
+        write_study(out / "report.html", study, verdict)
     if as_json:
-        say_json({**{name: test.stats.to_dict() for name, test in tests.items()}, "rules": trader.rules()})
-        return
-    say(f"Training: {tests['train'].span}\nTest:     {tests['test'].span}")
-    say_table(pd.concat([test.table().add_prefix(f"{name.title()}\n") for name, test in tests.items()], axis=1))
-    say(f"The rule:\n{trader.rules()}")
+        say_json(study.to_json() | ({"shuffle_p_values": shuffled} if shuffled else {}))
+    else:
+        _show(study)
+        say(verdict + (f"\nThe report is {out / 'report.html'}" if out else ""))
+
+
+def _show(study: "Study") -> None:
+    for name, result in study.results.items():
+        say(f"{name}\nTraining: {result.train.span}\nTest:     {result.test.span}")
+        say_table(result.table())
+        say(result.trader.rules(most=2) + "\n")
+    if study.portfolio:
+        say("Equal-weight portfolio, in the test")
+        say_table(study.portfolio.table())

@@ -13,9 +13,11 @@ from deap_gnp.forecast.windows import TooFewRows
 
 
 class Study:
-    """Attributes:
-    test: `Forecaster.backtest` of the last fifth of the rows, by a whole search that never saw them; or None.
-    future: The forecast from all rows, with its lower and upper bounds.
+    """A forecaster's test and its forecast.
+
+    Attributes:
+        test: `Forecaster.backtest` of the last fifth of the rows, by a whole search that never saw them; or None.
+        future: The forecast from all rows, with its lower and upper bounds.
     """
 
     def __init__(

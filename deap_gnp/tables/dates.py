@@ -7,7 +7,7 @@ from pandas.tseries.api import guess_datetime_format
 
 _ZONE = r"(?<=\d)\s*(?:Z|UTC|GMT|(?:GMT|UTC)?[+-]\d{2}:?\d{2})$"
 _SHORT_YEARS = ("%d-%b-%y", "%d %b %y", "%b-%y", "%m/%d/%y", "%d/%m/%y", "%d.%m.%y", "%d-%m-%y", "%m-%d-%y")
-_OTHERS = ("%b %Y", "%B %Y", "%m/%Y", "%Y年%m月%d日")
+_OTHERS = ("%d-%b-%Y", "%d %b %Y", "%b %d, %Y", "%b %Y", "%B %Y", "%m/%Y", "%Y年%m月%d日")
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 
 

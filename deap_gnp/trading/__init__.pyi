@@ -1,4 +1,11 @@
 from .backtest import Backtest as Backtest
+from .live import Signal as Signal
 from .market import Market as Market
+from .portfolio import Portfolio as Portfolio
 from .prices import read_prices as read_prices
+from .search import ga as ga
+from .search import gp as gp
 from .trader import Trader as Trader
+from .validation import compare as compare
+from .validation import shuffle_test as shuffle_test
+from .validation import walk_forward as walk_forward

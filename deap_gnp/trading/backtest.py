@@ -24,6 +24,15 @@ FIGURES = {
 }
 
 
+def figures_text(stats: pd.Series) -> pd.DataFrame:
+    """Return the figures as text, with a column for the rule and one for buy-and-hold."""
+    rows = {
+        label: [format(stats[key], form) for key in (name, f"buy_and_hold_{name}")]
+        for name, (label, form) in FIGURES.items()
+    }
+    return pd.DataFrame(rows, ["Rule", "Buy and hold"]).T
+
+
 class Backtest:
     """A rule's record over some bars. Buy-and-hold starts at the same open and pays the same costs.
 
@@ -35,7 +44,9 @@ class Backtest:
         trained: Whether any of the bars lie within the dates of training.
     """
 
-    def __init__(self, bars: pd.DataFrame, positions: np.ndarray, terms: Terms, yearly_bars: float, trained: bool = False) -> None:
+    def __init__(
+        self, bars: pd.DataFrame, positions: np.ndarray, terms: Terms, yearly_bars: float, trained: bool = False
+    ) -> None:
         self.bars, self.terms, self.yearly_bars, self.trained = bars, terms, yearly_bars, trained
         opens, closes = bars["open"].to_numpy(copy=True), bars["close"].to_numpy(copy=True)
         self._book = ledger(np.stack([positions, np.ones_like(positions)]), opens, closes, terms)
@@ -94,12 +105,7 @@ class Backtest:
         return f"{date_text(self.bars.index[0])} to {date_text(self.bars.index[-1])}, {len(self.bars):,} bars"
 
     def table(self) -> pd.DataFrame:
-        """Return `stats` as text, with a column for the rule and one for buy-and-hold."""
-        rows = {
-            label: [format(self.stats[key], form) for key in (name, f"buy_and_hold_{name}")]
-            for name, (label, form) in FIGURES.items()
-        }
-        return pd.DataFrame(rows, ["Rule", "Buy and hold"]).T
+        return figures_text(self.stats)
 
     def __repr__(self) -> str:
         return f"{self.span}\n{self.table()}\n{self.verdict}"

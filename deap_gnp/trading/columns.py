@@ -12,10 +12,12 @@ BAR_COLUMNS = [*OHLC, "volume"]
 
 # Spellings as `column_key` leaves them, the most trusted first.
 _SPELLINGS = {
-    "date": "date datetime timestamp opentime datum data fecha tradedate day gmttime localtime 日付 日期 дата time unix t indexdate",
+    "date": "date datetime timestamp opentime datum data fecha tradedate day gmttime localtime "
+    "日付 日期 дата time unix t indexdate",
     "time": "time zeit uhrzeit hora heure czas время 時刻",
     "ticker": "ticker symbol code",
-    "open": "open o opening first erster eroffnung eroffnungskurs ouverture ouv apertura abertura otwarcie 始値 开盘 открытие",
+    "open": "open o opening first erster eroffnung eroffnungskurs ouverture ouv apertura abertura otwarcie "
+    "始値 开盘 открытие",
     "high": "high h max hoch hochstkurs haut plushaut maximo maxima massimo najwyzszy 高値 最高 максимум",
     "low": "low l min tief tiefstkurs bas plusbas minimo minima minimo najnizszy 安値 最低 минимум",
     "close": "close c closing closelast schlusskurs schluss zuletzt cloture dernier cierre ultimo fechamento chiusura "
@@ -51,7 +53,9 @@ def name_columns(
         raise ValueError("the prices have no date column or index")
     if "ticker" in places:
         names = table.iloc[:, places.pop("ticker")]
-        table = table[names.isna() | (names.astype(str) == _choose(names.dropna().astype(str).unique().tolist(), ticker))]
+        table = table[
+            names.isna() | (names.astype(str) == _choose(names.dropna().astype(str).unique().tolist(), ticker))
+        ]
 
     stamps = table.iloc[:, places.pop("date", 0)]
     if "time" in places:
@@ -63,11 +67,17 @@ def name_columns(
 def _find(keys: list[str]) -> dict[str, int]:
     places: dict[str, int] = {}
     for name, spellings in _SPELLINGS.items():
-        found = [i for spelling in spellings.split() for i, key in enumerate(keys) if key in (spelling, f"{spelling}price")]
+        found = [
+            i for spelling in spellings.split() for i, key in enumerate(keys) if key in (spelling, f"{spelling}price")
+        ]
         if name in BAR_COLUMNS and not found:  # with a ticker or a unit, as in "AAPL.Open" and "Volume BTC"
             found = [i for i, key in enumerate(keys) if name in key and not re.search("adj|time|int|prev|tick|52", key)]
         found = [place for place in found if place not in places.values()]
-        if name in OHLC and len(found) > 1 and (keys[found[0]] == keys[found[1]] or keys[found[0]] not in spellings.split()):
+        if (
+            name in OHLC
+            and len(found) > 1
+            and (keys[found[0]] == keys[found[1]] or keys[found[0]] not in spellings.split())
+        ):
             raise ValueError(f"several columns could be the {name}: keep one instrument's only")
         if found:
             places[name] = found[0]

@@ -41,10 +41,16 @@ def _call(name: str, function: Callable[..., Any], wanted: list[str], bars: pd.D
     """Pass the columns that the function names as parameters, as `ta`'s do; or else a copy of all the bars."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            result = function(**{each: bars[each.rstrip("_")].copy() for each in wanted}) if wanted else function(bars.copy())
+            result = (
+                function(**{each: bars[each.rstrip("_")].copy() for each in wanted})
+                if wanted
+                else function(bars.copy())
+            )
         return np.asarray(result, float).reshape(len(bars))
     except Exception as error:
-        raise ValueError(f"the indicator {name!r} must give a number for each of {len(bars)} bars: {error!r}") from error
+        raise ValueError(
+            f"the indicator {name!r} must give a number for each of {len(bars)} bars: {error!r}"
+        ) from error
 
 
 def check(indicator: Indicator, prices: pd.DataFrame, warm_up: int) -> int:

@@ -13,7 +13,14 @@ from deap_gnp.trading.prices import date_text
 if TYPE_CHECKING:
     from deap_gnp.trading.trader import Trader
 
-_ORDERS = {(0, 1): "buy", (1, 0): "sell", (0, -1): "sell short", (-1, 0): "cover", (1, -1): "sell and sell short", (-1, 1): "cover and buy"}
+_ORDERS = {
+    (0, 1): "buy",
+    (1, 0): "sell",
+    (0, -1): "sell short",
+    (-1, 0): "cover",
+    (1, -1): "sell and sell short",
+    (-1, 1): "cover and buy",
+}
 _HOLDINGS = {1: "long", 0: "in cash", -1: "short"}
 
 
@@ -25,7 +32,9 @@ class Signal(NamedTuple):
 
     def __str__(self) -> str:
         order = "no order" if self.order == "hold" else self.order
-        return f"After {date_text(self.as_of)}: {order}; be {_HOLDINGS[self.position]} from the next open.\n{self.reason}"
+        return (
+            f"After {date_text(self.as_of)}: {order}; be {_HOLDINGS[self.position]} from the next open.\n{self.reason}"
+        )
 
 
 def next_signal(trader: "Trader", prices: pd.DataFrame) -> Signal:
@@ -34,7 +43,7 @@ def next_signal(trader: "Trader", prices: pd.DataFrame) -> Signal:
     first = prices.index.searchsorted(setup.last_trained, "right")
     if first < warm_up or prices.index[-1] < setup.last_trained:
         raise ValueError(
-            f"the rule remembers, so it needs the {warm_up} bars up to the end of training ({end}) and every bar since; "
+            f"the rule has memory, and needs the {warm_up} bars up to the end of training ({end}) and all since; "
             f"the prices run from {date_text(prices.index[0])} to {date_text(prices.index[-1])}"
         )
     gaps = prices.index[first - warm_up :].to_series().diff()
@@ -49,7 +58,9 @@ def next_signal(trader: "Trader", prices: pd.DataFrame) -> Signal:
     shares = np.array([share for _, share in trader.members_])
     lines = [f"{shares @ (votes[:, -1] == 1):.0%} of the vote is for being long."] if len(shares) > 1 else []
     leader = trader.members_[int(np.argmax(votes[:, -1] == wanted[-1]))][0]
-    return Signal(then, _ORDERS.get((now, then), "hold"), prices.index[-1], "\n".join(lines + _last_step(leader, market)))
+    return Signal(
+        then, _ORDERS.get((now, then), "hold"), prices.index[-1], "\n".join(lines + _last_step(leader, market))
+    )
 
 
 def _last_step(rule: object, market: Market) -> list[str]:

@@ -74,10 +74,14 @@ class Setup(Wording):
     @classmethod
     def from_json(cls, saved: dict[str, Any], sources: dict[str, Any]) -> Self:
         standard = {indicator.name: indicator for indicator in STANDARD}
-        indicators = [standard.get(name) or custom.make(name, sources[name], [needs]) for name, needs in saved["indicators"]]
+        indicators = [
+            standard.get(name) or custom.make(name, sources[name], [needs]) for name, needs in saved["indicators"]
+        ]
         quantiles = {name: Quantiles(**fields) for name, fields in saved["quantiles"].items()}
         signals, (first, last) = Signals(tuple(indicators), quantiles, saved["warm_up"]), saved["trained"]
-        return cls(signals, Terms(**saved["terms"]), saved["paper"], saved["floor"], pd.Timestamp(first), pd.Timestamp(last))
+        return cls(
+            signals, Terms(**saved["terms"]), saved["paper"], saved["floor"], pd.Timestamp(first), pd.Timestamp(last)
+        )
 
     @cached_property
     def nodeset(self) -> NodeSet:

@@ -15,6 +15,7 @@ from deap_gnp.trading import custom
 from deap_gnp.trading.backtest import Backtest
 from deap_gnp.trading.live import Signal, next_signal
 from deap_gnp.trading.market import Market
+from deap_gnp.trading.prices import as_prices
 from deap_gnp.trading.search import ga, gnp, gp
 from deap_gnp.trading.search.task import Method, Task, vote
 from deap_gnp.trading.setup import Setup, terms_of
@@ -59,10 +60,14 @@ class Trader:
         self.method, self.preset = checks.choice("method", method, METHODS), preset
         self.terms = terms_of(preset, cost=cost, cash=cash, slippage=slippage, lot=lot)
         self.short, self.indicators, self.seed, self.n_jobs = short, custom.by_name(indicators), seed, n_jobs
-        self.objective = objective if callable(objective) else checks.choice("objective", objective, (None, *_OBJECTIVES))
+        self.objective = (
+            objective if callable(objective) else checks.choice("objective", objective, (None, *_OBJECTIVES))
+        )
         self.sarsa = (Sarsa(scoring="online") if preset else None) if sarsa is _PRESET else sarsa
         usual = 300 + 299 * 299 if preset else 50_000
-        self.max_evaluations = usual if max_evaluations is None else checks.whole("max_evaluations", max_evaluations, 20)
+        self.max_evaluations = (
+            usual if max_evaluations is None else checks.whole("max_evaluations", max_evaluations, 20)
+        )
         self._setup: Setup | None = None
 
     def fit(
@@ -105,6 +110,14 @@ class Trader:
         """Return the position to hold from the next open, replaying from the first bar after training."""
         return next_signal(self, prices)
 
+    @property
+    def columns(self) -> list[str]:
+        """The names among its indicators, which may be those of extra columns."""
+        return [source for source in self.indicators.values() if isinstance(source, str)]
+
+    def clean(self, prices: pd.DataFrame) -> pd.DataFrame:
+        return as_prices(prices, self.columns)
+
     def decide(self, market: Market) -> tuple[np.ndarray, np.ndarray]:
         """Return the committee's position at each bar, and each member's."""
         rules, shares = zip(*self.members_, strict=True)
@@ -133,7 +146,9 @@ class Trader:
         settings = {name: getattr(self, name) for name in ("method", "preset", "short", "max_evaluations", "seed")}
         content = {
             "setup": self.setup.to_json(),
-            "settings": settings | self.terms._asdict() | {"objective": None if callable(self.objective) else self.objective},
+            "settings": settings
+            | self.terms._asdict()
+            | {"objective": None if callable(self.objective) else self.objective},
             "sarsa": self.sarsa,
             "indicators": {name: None if callable(source) else source for name, source in self.indicators.items()},
             "members": [(METHODS[self.method].to_data(rule), share) for rule, share in self.members_],

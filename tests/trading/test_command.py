@@ -1,8 +1,14 @@
 import json
+import os
+import re
+import shutil
+import subprocess
 
 import pytest
 
 from tests.helpers import python
+
+QUICK = ("--max-evaluations", 600)
 
 
 @pytest.fixture
@@ -12,13 +18,13 @@ def file(prices, tmp_path):
 
 
 def test_trade_shows_both_spans_and_the_rule(command, file):
-    status, out, _ = command("trade", file)
+    status, out, _ = command("trade", file, *QUICK)
     assert status == 0
-    assert all(text in out for text in ("120 bars", "60 bars", "Buy and hold", "buy"))
+    assert all(text in out for text in ("120 bars", "60 bars", "Buy and hold", "buy", "evidence of an edge"))
 
 
 def test_json_is_all_that_is_printed(command, file):
-    _, out, _ = command("trade", file, "--json", "--preset", "paper", "--test-from", "2000-12-01", "--seed", 3)
+    _, out, _ = command("trade", file, "--json", "--preset", "paper", "--test-from", "2000-12-01", "--seed", 3, *QUICK)
     assert {"return", "buy_and_hold_return"} <= set(json.loads(out)["test"])
 
 
@@ -40,8 +46,51 @@ def test_a_mistake_is_one_line_and_status_2(command, file, options, message):
 
 
 def test_a_missing_file_is_named(command):
-    assert command("trade", "nowhere.csv") == (2, "", "Error: nowhere.csv: No such file or directory\n")
+    assert command("trade", "nowhere.csv") == (2, "", "Error: cannot read nowhere.csv: No such file or directory\n")
 
 
 def test_help_needs_no_heavy_library():
     assert python("import sys, deap_gnp.cli; print({'numpy', 'numba', 'pandas'} & set(sys.modules))") == "set()"
+
+
+def test_results_are_written_once_and_then_give_signals(command, file, tmp_path):
+    out = tmp_path / "out"
+    assert command("trade", file, "--out", out, "--refit", "--walk-forward", 2, *QUICK)[0] == 0
+    written = {path.name: path.read_bytes() for path in out.iterdir()}
+    assert set(written) == {"model.json", "live_model.json", "trades.csv", "equity.csv", "report.html"}
+    status, _, err = command("trade", file, "--out", out, "--seed", 1)
+    assert (status, "--overwrite" in err, (out / "model.json").read_bytes()) == (2, True, written["model.json"])
+    assert "from the next open" in command("signal", out / "model.json", file)[1]
+    assert json.loads(command("signal", out / "live_model.json", file, "--json")[1])["order"] in ("buy", "hold")
+    assert "not valid JSON" in command("signal", file, file)[2]
+
+
+def test_several_files_get_one_verdict(command, file, prices, tmp_path):
+    prices.iloc[30:280].to_csv(tmp_path / "other.csv")
+    for options in [], ["--one-rule"]:
+        result = json.loads(command("trade", file, tmp_path / "other.csv", "--json", *options, *QUICK)[1])
+        each = result["files"].values()
+        assert result["test"]["return"] == pytest.approx(sum(part["test"]["return"] for part in each) / 2)
+        assert "having tried 2" in result["verdict"]
+        assert len({part["rules"] for part in each}) == 2 - len(options)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+@pytest.mark.parametrize(
+    ("options", "n_charts"),
+    [(["trade", *QUICK], 5), (["compare", "--seeds", 1, *QUICK], 1), (["forecast", "--target", "<i>x</i>"], 3)],
+)
+def test_reports_draw_in_a_browser_and_keep_names_as_text(command, prices, tmp_path, options, n_charts):
+    file = tmp_path / "<img src=x>.csv"
+    prices.iloc[:240].assign(**{"<i>x</i>": prices["close"].iloc[:240] % 1}).to_csv(file)
+    assert command(*options, file, "--out", tmp_path / "out")[0] == 0
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+    flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]
+    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    page = subprocess.run(
+        ["chromium", *flags, (tmp_path / "out/report.html").as_uri()], capture_output=True, timeout=90
+    )
+    body = re.sub(r"<script.*?</script>", "", page.stdout.decode().rpartition("</head>")[2], flags=re.DOTALL)
+    assert body.count('class="svg-container"') + body.count(' svg-container"') == n_charts
+    assert "&lt;" in body
+    assert not re.search(r"<img|<i>|(src|href)=\"http", body)

@@ -17,7 +17,9 @@ _CELLS = 500_000  # rules x bars in memory at once
 
 
 class _Evaluator(BatchEvaluator):
-    def __init__(self, task: Task, positions: Callable[[Any, Market], np.ndarray], nats: Callable[[Any], float]) -> None:
+    def __init__(
+        self, task: Task, positions: Callable[[Any, Market], np.ndarray], nats: Callable[[Any], float]
+    ) -> None:
         self.task, self.positions, self.nats = task, positions, nats
 
     def batch(self, individuals: Sequence[Any]) -> list[tuple[float]]:
@@ -30,7 +32,9 @@ class _Evaluator(BatchEvaluator):
 
 def complete(toolbox: base.Toolbox, task: Task | Market, positions: Any, nats: Callable[[Any], float]) -> base.Toolbox:
     """Add `evaluate`, `select`, `population` and `map` to a toolbox that has its individual and operators."""
-    toolbox.register("evaluate", _Evaluator(task if isinstance(task, Task) else Task([task], "log_return", 1), positions, nats))
+    toolbox.register(
+        "evaluate", _Evaluator(task if isinstance(task, Task) else Task([task], "log_return", 1), positions, nats)
+    )
     toolbox.register("select", tools.selTournament, tournsize=3)
     register_batches(toolbox)
     return toolbox

@@ -71,7 +71,9 @@ def positions(rules: Sequence[Genome], market: Market) -> np.ndarray:
 
 def describe(rule: Genome, setup: Setup) -> str:
     total, (leave, enter) = sum(map(abs, rule[:-2])), sorted(rule[-2:])
-    terms = [f"{w / total:+.2f} x IMX of {each.name}" for w, each in zip(rule, setup.signals.indicators, strict=False) if w]
+    terms = [
+        f"{w / total:+.2f} x IMX of {each.name}" for w, each in zip(rule, setup.signals.indicators, strict=False) if w
+    ]
     return f"score = {' '.join(terms) or 0}\nbuy above {enter:+.2f}, sell below {leave:+.2f}"
 
 

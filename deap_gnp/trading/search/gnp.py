@@ -43,7 +43,8 @@ class _Priced(Environment):
         objectives: Sequence[Objective],
         n_threads: int = 1,
     ) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        task, genes, scores = self.task, list(networks), []
+        task, genes = self.task, list(networks)
+        scores: list[Any] = []
         for market in task.markets:
             before = genes
             genes, measures = market.play(genes, seeds, rates, [task.objective] * len(objectives), n_threads)
@@ -69,7 +70,9 @@ def _nats(genes: Any) -> float:
                 nats += _LAG * (gene.parameter >= 1)
                 nats += 2 * _LEVEL * (gene.links[0] != gene.links[1] != gene.links[2] and gene.cuts[0] != gene.cuts[1])
                 for level in gene.cuts:
-                    nats += _FINE_LEVEL * (level <= 1 and abs(level * 20 - round(level * 20)) > 1e-9)  # finer than the grid
+                    nats += _FINE_LEVEL * (
+                        level <= 1 and abs(level * 20 - round(level * 20)) > 1e-9
+                    )  # finer than the grid
             else:
                 nats += _ACTION + _THRESHOLD * (gene.function < BUY) + _TIMER * (BUY_FOR <= gene.function < HOLD)
     return nats
@@ -125,7 +128,9 @@ class _Search:
         events, rare = self.events, self.events[self.events["rare"]]
         central = events[(abs(events["cut"] - 0.5) < 0.25) | np.isinf(events["cut"])]
         lagged = _with_lags(central, range(1, MAX_LAG + 1))
-        opposed = (events["function"][:, None] == events["function"]) & (events["yes"][:, None] == 1) & (events["yes"] != 1)
+        opposed = (
+            (events["function"][:, None] == events["function"]) & (events["yes"][:, None] == 1) & (events["yes"] != 1)
+        )
         pairs = events[np.argwhere(opposed & (events["cut"][:, None] <= events["cut"]))]
         timed = _with_lags(rare, (0, 2, 4))
         timers = np.array(list(product(range(len(timed)), (0, 1), shapes.DURATIONS[1:5])))
@@ -188,7 +193,16 @@ class _Search:
         for done, network in enumerate(chosen):
             if (budget := self.task.left // (len(chosen) - done) // dearest) > 0:
                 start = Individual.from_genes(network.genes.repeat(1 + (dearest > 1), axis=1), network.vocabulary)
-                eaClimb(self.toolbox, budget, verbose=False, population=[start], brood=32, patience=budget, slack=0, callback=self.note)
+                eaClimb(
+                    self.toolbox,
+                    budget,
+                    verbose=False,
+                    population=[start],
+                    brood=32,
+                    patience=budget,
+                    slack=0,
+                    callback=self.note,
+                )
 
 
 def _with_lags(events: np.ndarray, lags: Sequence[int]) -> np.ndarray:

@@ -15,7 +15,11 @@ from deap_gnp.trading.search import baseline
 from deap_gnp.trading.search.task import QUESTION, Task
 from deap_gnp.trading.setup import Setup
 
-_OPERATORS: dict[str, tuple[Any, int]] = {"and": (operator.and_, 2), "or": (operator.or_, 2), "not": (operator.invert, 1)}
+_OPERATORS: dict[str, tuple[Any, int]] = {
+    "and": (operator.and_, 2),
+    "or": (operator.or_, 2),
+    "not": (operator.invert, 1),
+}
 _MAX_NODES = 31
 
 
@@ -42,7 +46,11 @@ def _primitives(setup: Setup) -> gp.PrimitiveSet:
 
 def _random_test(n_patterns: list[int]) -> tuple[int, float, bool]:
     indicator = random.randrange(len(n_patterns))
-    return indicator, random.randrange(n_patterns[indicator]) if n_patterns[indicator] else random.random(), random.random() < 0.5
+    return (
+        indicator,
+        random.randrange(n_patterns[indicator]) if n_patterns[indicator] else random.random(),
+        random.random() < 0.5,
+    )
 
 
 def toolbox(market: Market | Task) -> base.Toolbox:
@@ -82,7 +90,11 @@ def positions(rules: Sequence[Tree], market: Market) -> np.ndarray:
         if node.arity:
             return _OPERATORS[node.name][0](*[value(nodes) for _ in range(node.arity)])
         indicator, level, above = node.value
-        holds = cells["level"][:, indicator] > level if isinstance(level, float) else cells["section"][:, indicator] == level
+        holds = (
+            cells["level"][:, indicator] > level
+            if isinstance(level, float)
+            else cells["section"][:, indicator] == level
+        )
         return holds == above
 
     return np.where([value(iter(tree)) for tree in rules], 1, market.setup.floor)

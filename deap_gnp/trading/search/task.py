@@ -1,4 +1,4 @@
-"""What every method is given: the same bars, objective, budget and price of complexity, and the same vote at the end."""
+"""What every method shares: the bars, the objective, the budget, the price of complexity, and the vote."""
 
 import heapq
 from collections.abc import Callable, Sequence

@@ -1,0 +1,51 @@
+"""`deap-gnp compare`."""
+
+from typing import Annotated
+
+import typer
+
+from deap_gnp.cli.console import AsJson, Budget, Cost, Seed, TestFrom, progress_bar, say, say_json, say_table
+from deap_gnp.cli.files import DayFirst, Decimal, Out, Overwrite, PriceFiles, Ticker, Timezone, claim, read_instruments
+
+
+def compare(
+    files: PriceFiles = None,
+    test_from: TestFrom = None,
+    seeds: Annotated[int, typer.Option(help="Runs of each method on each file.")] = 6,
+    seed: Seed = 0,
+    cost: Cost = None,
+    max_evaluations: Budget = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    ticker: Ticker = None,
+    dayfirst: DayFirst = None,
+    decimal: Decimal = None,
+    timezone: Timezone = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare GNP with and without Sarsa, a GA, GP, buy-and-hold and random timing, on equal terms."""
+    from deap_gnp import storage, trading
+    from deap_gnp.trading.validation import comparison_text
+
+    instruments = read_instruments(files, ticker=ticker, dayfirst=dayfirst, decimal=decimal, timezone=timezone)
+    claim(out, overwrite)
+    with progress_bar("Comparing") as progress:
+        table = trading.compare(
+            instruments,
+            test_from=test_from,
+            n_seeds=seeds,
+            seed=seed,
+            progress=progress,
+            cost=cost,
+            max_evaluations=max_evaluations,
+        )
+    if out:
+        from deap_gnp.trading.report import write_comparison
+
+        storage.write(out / "comparison.csv", table.to_csv())
+        write_comparison(out / "report.html", list(instruments), table)
+    if as_json:
+        say_json(table.to_dict("index"))
+    else:
+        say_table(comparison_text(table))
+        say("A small p says that a method differs from GNP on these bars, not that either has an edge.")

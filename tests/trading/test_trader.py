@@ -1,0 +1,160 @@
+import json
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from deap import algorithms
+from ta import momentum, trend
+
+import deap_gnp as gnp
+from deap_gnp import datasets, trading
+from deap_gnp.trading import Trader
+from deap_gnp.trading.account import Terms
+from deap_gnp.trading.significance import holm
+from tests.helpers import bars
+
+KINDS = [
+    {},
+    {"method": "ga"},
+    {"method": "gp"},
+    {"preset": "paper"},
+    {"short": True, "sarsa": gnp.Sarsa(), "objective": "sharpe"},
+]
+
+
+def quick(**options):
+    return Trader(**{"seed": 0, "max_evaluations": 900} | options)
+
+
+@pytest.mark.parametrize(("method", "family"), [("gnp", "delayed"), ("gnp", "relay"), ("ga", "trend"), ("gp", "range")])
+def test_a_plain_edge_is_found_and_called_one(method, family):
+    prices, best, _ = datasets.planted_market(family, 2_000, edge=0.5)
+    test = (
+        Trader(method, cost=0, seed=0, max_evaluations=30_000 if method == "gnp" else 6_000)
+        .fit(prices[:1_200])
+        .backtest(prices)
+    )
+    assert (test.positions == best[1_200:]).mean() > 0.85
+    assert test.p_value < 0.01
+    assert test.verdict.startswith("There is evidence")
+
+
+@pytest.mark.parametrize("options", KINDS, ids=str)
+def test_a_run_repeats_keeps_its_budget_and_loads_as_it_was_saved(prices, tmp_path, options):
+    before = random.getstate()
+    trader, again = (quick(n_jobs=n, **options).fit(prices[:400]) for n in (1, 2))
+    assert random.getstate() == before
+    assert 450 < trader.history_.index[-1] <= 900
+    trader.save(tmp_path / "model.json")
+    for other in again, Trader.load(tmp_path / "model.json"):
+        assert other.backtest(prices).equity.equals(trader.backtest(prices).equity)
+        assert other.rules() == trader.rules()
+    assert trader.backtest(prices, start="2000").p_value is None
+    assert (trader.backtest(prices).positions.min() == -1) == ("short" in options)
+
+
+@pytest.mark.parametrize("options", KINDS, ids=str)
+def test_the_signal_is_the_backtests_next_position(prices, options):
+    trader = quick(**options).fit(prices[:400])
+    positions = trader.backtest(prices).positions
+    for end in [400, *(400 + np.flatnonzero(positions.diff().fillna(0))[:4]), 555]:
+        signal = trader.signal(prices[:end])
+        assert signal.position == positions.iloc[end - 400]
+        assert (signal.order == "hold") == (signal.position == (positions.iloc[end - 401] if end > 400 else 0))
+        assert trader.signal(prices[340:end] * 0.97)[:3] == signal[:3]
+    for lacking in prices[380:], prices[:390], prices.drop(prices.index[450:500]):
+        with pytest.raises(ValueError, match="needs the 60 bars|lack the bars"):
+            trader.signal(lacking)
+
+
+def test_a_keyword_beats_the_preset():
+    assert Trader(preset="paper").terms == Terms(5e6, 0, 0, 1)
+    assert (Trader(preset="paper", cost=0.01).terms.cost, Trader(preset="paper", sarsa=None).sarsa) == (0.01, None)
+
+
+def test_an_objective_of_the_users_own(prices):
+    trader = quick(objective=lambda test: -abs(test.stats["exposure"] - 0.2), max_evaluations=300).fit(prices[:300])
+    assert trader.backtest(prices[:300], "2000").stats["exposure"] == pytest.approx(0.2, abs=0.08)
+
+
+@pytest.mark.parametrize("baseline", [trading.ga, trading.gp])
+def test_the_baselines_are_toolboxes(market, baseline):
+    toolbox = baseline.toolbox(market)
+    population, _ = algorithms.eaSimple(toolbox.population(n=30), toolbox, 0.5, 0.5, 3, verbose=False)
+    assert all(one.fitness.values == toolbox.evaluate(one) for one in population)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda text: text[:-40], "not valid JSON"),
+        (lambda text: text.replace('"cost": 0.001', '"cost": 0.002'), "checksum"),
+        (lambda text: text.replace('"version": 1', '"version": 7'), "format version 7"),
+        (lambda text: json.dumps({"weights": []}), "not a trader"),
+    ],
+)
+def test_a_damaged_or_foreign_model_is_refused(prices, tmp_path, spoil, message):
+    path = tmp_path / "model.json"
+    quick().fit(prices[:200]).save(path)
+    path.write_text(spoil(path.read_text()))
+    with pytest.raises(ValueError, match=message):
+        Trader.load(path)
+
+
+def test_own_indicators_become_judgments_and_survive_saving(tmp_path):
+    prices, best, _ = datasets.planted_market("relay", 900, edge=0.4)
+    prices["Tip"] = best.shift(-1, fill_value=0)
+    own = {
+        "tip": "Tip",
+        "psar": "psar_up_indicator",
+        "williams": momentum.williams_r,
+        "slow": lambda b: b["close"].pct_change(99),
+    }
+    trader = quick(indicators=own, max_evaluations=25_000).fit(prices[:600])
+    assert (trader.importance().index[0], trader.setup.signals.warm_up) == ("tip", 100)
+    trader.save(tmp_path / "model.json")
+    with pytest.raises(ValueError, match="'slow'"):
+        Trader.load(tmp_path / "model.json")
+    assert Trader.load(tmp_path / "model.json", own).backtest(prices).equity.equals(trader.backtest(prices).equity)
+
+
+@pytest.mark.parametrize(
+    "source", [trend.kst, "tomorrow", lambda b: b["close"].shift(-1), lambda b: b["close"] / b["close"].mean()]
+)
+def test_an_indicator_that_sees_the_future_is_refused_by_name(prices, source):
+    with pytest.raises(ValueError, match="'peek' sees the future"):
+        trading.Market(prices.assign(tomorrow=prices["close"].shift(-1)), indicators={"peek": source})
+
+
+def test_p_values_are_uniform_without_an_edge_and_cash_earns_no_credit():
+    rng, found = np.random.default_rng(0), []
+    for _ in range(200):
+        calm = rng.random(30).repeat(10) < 0.7
+        closes = 100 * np.exp(np.cumsum(rng.normal(0.001, np.where(calm, 0.005, 0.03))))
+        found.append(trading.Backtest(bars(closes, np.append(100, closes[:-1])), 1 * ~calm, Terms(), 252).p_value)
+    assert np.mean(np.less(found, 0.05)) <= 0.08
+    assert np.mean(found) == pytest.approx(0.5, abs=0.07)
+    assert trading.Backtest(bars(np.linspace(100, 50, 99)), np.zeros(99, int), Terms(), 252).p_value == 1
+    assert holm([0.04, 0.01, 0.5]) == pytest.approx([0.08, 0.03, 0.5])
+
+
+@pytest.mark.parametrize("rolling", [False, True])
+def test_walking_forward_joins_rules_that_saw_only_the_past(prices, rolling):
+    test = trading.walk_forward(quick(n_jobs=1), prices[:600], 2, rolling=rolling)
+    first, second = quick().fit(prices[:300]), quick(seed=1).fit(prices[150 * rolling : 450])
+    assert test.positions.equals(
+        pd.concat([first.backtest(prices[:450]).positions, second.backtest(prices[:600]).positions])
+    )
+    assert trading.walk_forward(quick(n_jobs=2), prices[:600], 2, rolling=rolling).equity.equals(test.equity)
+
+
+def test_shuffling_destroys_an_edge():
+    assert trading.shuffle_test(quick(n_jobs=1), datasets.planted_market("revert", 600, edge=0.6).prices, 9) == 0.1
+
+
+def test_compare_has_a_row_for_each_method(prices):
+    table = trading.compare(prices, n_seeds=2, seed=0, max_evaluations=400, n_jobs=1)
+    assert table.index.tolist() == ["GNP", "GNP-Sarsa", "GA", "GP", "buy and hold", "random timing"]
+    tests = [Trader("ga", seed=seed, max_evaluations=400).fit(prices[:525]).backtest(prices) for seed in (0, 1)]
+    assert table.loc["GA", "return"] == pytest.approx(np.mean([test.stats["return"] for test in tests]))
