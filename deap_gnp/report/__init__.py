@@ -67,11 +67,11 @@ def network(labels: dict[int, str], edges: list[tuple[int, int, str]], boxes: Co
         (x0, y0), (x1, y1) = places[source], places[target]
         ends = {"x": x1, "y": y1, "ax": x0, "ay": y0, "axref": "x", "ayref": "y", "standoff": 26, "startstandoff": 14}
         figure.add_annotation(text="", arrowhead=2, arrowwidth=1.5, arrowcolor=GREY, **ends)
-    for source, target, label in edges if len(edges) <= 16 else ():
+    for source, target, label in [edge for edge in edges if edge[2] and len(edges) <= 16]:
         x, y = 0.55 * places[source] + 0.45 * places[target]
         figure.add_annotation(x=x, y=y, text=plain(label), showarrow=False, bgcolor="white", font_size=11)
     for node, (x, y) in places.items():
         fill = "#dff0e3" if node in boxes else "#e1ebfa"
         figure.add_annotation(x=x, y=y, text=plain(labels[node]), showarrow=False, bgcolor=fill, borderpad=5)
-    hidden = {"visible": False, "range": [-1.3, 1.3]}
-    return figure.update_layout(xaxis=hidden, yaxis=hidden, hovermode=False, height=380 if len(labels) < 10 else 640)
+    hidden = {"visible": False}
+    return figure.update_layout(xaxis=hidden, yaxis=hidden, hovermode=False, height=460 if len(labels) < 10 else 640)

@@ -10,7 +10,7 @@ from deap_gnp import checks
 from deap_gnp.engine.interpreter import Rates
 from deap_gnp.environments.base import Objective, check_vocabulary
 from deap_gnp.environments.compiled import CompiledEnvironment
-from deap_gnp.export import to_text
+from deap_gnp.export import frozen_genes, to_text
 from deap_gnp.network import Network
 from deap_gnp.trading.account import ledger
 from deap_gnp.trading.backtest import Backtest
@@ -74,7 +74,7 @@ class Market(CompiledEnvironment):
     def positions(self, networks: Sequence[Network]) -> np.ndarray:
         """Return what each frozen network holds after each bar's open."""
         check_vocabulary(networks, self.nodeset)
-        return self.run([network.genes for network in networks], n_outputs=len(self.opens)).outputs
+        return self.run([frozen_genes(network)[:, None] for network in networks], n_outputs=len(self.opens)).outputs
 
     def record(self, positions: np.ndarray) -> Backtest:
         """Return the backtest of these positions, one for each bar."""

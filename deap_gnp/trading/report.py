@@ -34,7 +34,7 @@ def _sections(result: Result) -> Iterator[Section]:
     equity.add_vrect(test.bars.index[0], test.bars.index[-1], fillcolor=BLUE, opacity=0.08, line_width=0)
     equity.add_annotation(x=test.bars.index[0], y=1, yref="paper", text="test", showarrow=False, xanchor="left")
     note = "Only the shaded test counts: the rule was chosen to look good before it. Each span starts afresh."
-    yield Section("Equity against buy and hold", equity.update_yaxes(type="log", tickformat=",.0f", nticks=6), note)
+    yield Section("Equity against buy and hold", equity.update_yaxes(type="log", tickformat=",.0f", dtick="D2"), note)
     yield Section("Figures", result.table(), f"Training: {train.span}. Test: {test.span}.")
 
     prices, trades = go.Figure(line(test.bars["close"], "close", GREY)), test.trades.tail(MAX_POINTS)
@@ -58,7 +58,7 @@ def _sections(result: Result) -> Iterator[Section]:
 
 def write_comparison(path: Path, names: list[str], table: pd.DataFrame) -> None:
     bars = go.Figure(go.Bar(x=table.index, y=table["return"], error_y={"array": table["spread"]}, marker_color=BLUE))
-    verdict = f"The highest mean test return is that of {table['return'].idxmax()}. On one stretch of history that may be luck."
+    verdict = f"The highest mean test return is that of {table['return'].idxmax()}. That may be luck."
     sections = [
         Section("Test return", bars.update_yaxes(tickformat=".0%"), "Whiskers show the spread over files and seeds."),
         Section("Figures", comparison_text(table)),

@@ -52,9 +52,9 @@ class Exchange(NamedTuple):
     def judge(self, state: Record, gene: Record) -> int:
         bar = max(0, state.step - max(0, int(gene.parameter)))
         cell = self.cells[bar, gene.function]
-        state.imx += cell.imx
-        state.votes += cell.votes
-        return cell.section + section(gene, cell.level)
+        state.imx += float(cell["imx"])
+        state.votes += int(cell["votes"])
+        return cell["section"] + section(gene, float(cell["level"]))
 
     def act(self, state: Record, gene: Record) -> None:
         buying = gene.function % 2 == 0

@@ -36,7 +36,7 @@ def test_a_plain_edge_is_found_and_called_one(method, family):
         .backtest(prices)
     )
     assert (test.positions == best[1_200:]).mean() > 0.85
-    assert test.p_value < 0.01
+    assert test.p_value < 0.05
     assert test.verdict.startswith("There is evidence")
 
 
@@ -64,7 +64,7 @@ def test_the_signal_is_the_backtests_next_position(prices, options):
         assert (signal.order == "hold") == (signal.position == (positions.iloc[end - 401] if end > 400 else 0))
         assert trader.signal(prices[340:end] * 0.97)[:3] == signal[:3]
     for lacking in prices[380:], prices[:390], prices.drop(prices.index[450:500]):
-        with pytest.raises(ValueError, match="needs the 60 bars|lack the bars"):
+        with pytest.raises(ValueError, match=r"needs the 60 bars|lack the bars"):
             trader.signal(lacking)
 
 

@@ -1,0 +1,84 @@
+"""Real markets: the paper's experiment, US stocks with costs, and our accounting beside backtesting.py's.
+
+python -m benchmarks.markets --data DIR [tokyo] [stocks] [accounting]
+"""
+
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from benchmarks.common import run_parts
+from deap_gnp import datasets
+from deap_gnp.trading import Trader, read_prices
+
+METHODS = {"default": {}, "GA": {"method": "ga"}, "GP": {"method": "gp"}}
+
+
+def run(prices, first, last, seed, options):
+    test = Trader(seed=seed, n_jobs=1, **options).fit(prices.loc[:last], first).backtest(prices)
+    return {**test.stats, "p_value": test.p_value}
+
+
+def experiment(files, first, last, seeds, options):
+    """Return each file's mean figures over the seeds."""
+    jobs = {
+        (file.stem, seed): delayed(run)(read_prices(file), first, last, seed, options)
+        for file in files
+        for seed in seeds
+    }
+    return pd.DataFrame(Parallel(-1)(jobs.values()), pd.MultiIndex.from_tuples(jobs)).groupby(level=0).mean()
+
+
+def tokyo(data):
+    import matplotlib.pyplot as plt
+
+    files, start = sorted(data.glob("tokyo/*.csv")), time.perf_counter()
+    paper = experiment(files, "2001", "2003", range(30), {"preset": "paper"})
+    print(f"the preset's {30 * len(files)} runs took {time.perf_counter() - start:.0f} s")
+    profits = pd.DataFrame({"buy and hold": paper["buy_and_hold_profit"], "paper": paper["profit"]})
+    for name, options in METHODS.items():
+        profits[name] = experiment(files, "2001", "2003", [0], {"cash": 5e6, "cost": 0, "lot": 1, **options})["profit"]
+    profits.loc["mean"] = profits.mean()
+    print((profits / 1000).round().astype(int).to_string())
+    (profits / 1000)[::-1].plot.barh(figsize=(8, 8), width=0.85, xlabel="Profit in 2004, thousand yen")
+    plt.savefig(Path(__file__).parent.parent / "docs/tokyo.png", dpi=80, bbox_inches="tight")
+
+
+def stocks(data):
+    for name, options in METHODS.items():
+        table = experiment(sorted(data.glob("stocks/*.csv")), "2007", "2013", [0], options)
+        ahead = (table["return"] > table["buy_and_hold_return"]).sum()
+        print(
+            f"{name:8} yearly {table['yearly_return'].mean():+.1%} against {table['buy_and_hold_yearly_return'].mean():+.1%};"
+            f" ahead in {ahead} of {len(table)}; p < 0.05 in {(table['p_value'] < 0.05).sum()}"
+        )
+
+
+def accounting(_):
+    from backtesting import Backtest, Strategy
+
+    prices = datasets.load_prices("MSFT")
+    ours = Trader(seed=0, lot=1, max_evaluations=5_000).fit(prices.loc[:"2007"]).backtest(prices)
+    sizes = ours.trades.set_index("entry_date")["shares"]
+
+    class Follow(Strategy):
+        def init(self):
+            pass
+
+        def next(self):  # called at a close, for the next open
+            coming = ours.positions[ours.positions.index > self.data.index[-1]][:1]
+            if len(coming) and coming.index[0] in sizes:
+                self.buy(size=int(sizes[coming.index[0]]))
+            elif len(coming) and not coming.iloc[0]:
+                self.position.close()
+
+    bars = prices.iloc[-len(ours.bars) - 2 :].rename(columns=str.title)
+    theirs = Backtest(bars, Follow, cash=100_000, commission=0.001).run()["_equity_curve"]["Equity"]
+    print(f"{len(sizes)} trades; the largest difference in equity is {np.abs(theirs - ours.equity).max():.2g}")
+
+
+if __name__ == "__main__":
+    run_parts(tokyo, stocks, accounting)
