@@ -6,8 +6,11 @@ python -m benchmarks.generation
 import random
 import statistics
 import time
+from functools import partial
+from operator import attrgetter
 
-from deap import algorithms, base, creator, tools
+import numpy as np
+from deap import algorithms, base, creator, gp, tools
 
 import deap_gnp as gnp
 from deap_gnp import datasets, trading
@@ -17,6 +20,7 @@ SIZE, BARS = 300, 737
 MARKET = trading.Market(datasets.load_prices("MSFT").iloc[: 60 + BARS], preset="paper")
 creator.create("FitnessMax", base.Fitness, weights=(1.0,))
 creator.create("Network", gnp.Network, fitness=creator.FitnessMax)
+creator.create("Tree", gp.PrimitiveTree, fitness=creator.FitnessMax)
 creator.create("Genome", list, fitness=creator.FitnessMax)
 
 
@@ -61,6 +65,42 @@ def plain_python():
     return toolbox
 
 
+def tree_gp():
+    """DEAP's trees as users write them: `gp.compile`, then NumPy over the same bars."""
+    columns, moves = np.ascontiguousarray(MARKET.cells["imx"][:-2, :20].T, float), np.diff(np.log(MARKET.opens))
+    pset = gp.PrimitiveSet("main", len(columns))
+    for function in np.add, np.subtract, np.multiply, np.maximum:
+        pset.addPrimitive(function, 2)
+    toolbox = base.Toolbox()
+    toolbox.register("population", tools.initRepeat, list, lambda: creator.Tree(gp.genHalfAndHalf(pset, 2, 6)))
+    toolbox.register("evaluate", lambda tree: ((gp.compile(tree, pset)(*columns) > 0) @ moves,))
+    toolbox.register("mate", gp.cxOnePoint)
+    toolbox.register("mutate", gp.mutUniform, expr=partial(gp.genFull, min_=0, max_=2), pset=pset)
+    for name in "mate", "mutate":
+        toolbox.decorate(name, gp.staticLimit(attrgetter("height"), 6))
+    return toolbox
+
+
+def time_fracnetics(ngen):
+    """Return the seconds for its walk and operators. It neither learns nor trades, and no fitness is computed."""
+    import fracnetics
+
+    levels = trading.Market(datasets.load_prices("MSFT").iloc[: 60 + BARS]).cells["imx"][:BARS, :20].copy()
+    sizes = {"ni": SIZE, "jn": 20, "jnf": 20, "pn": 10, "pnf": 2, "nFeatureValues": [3] * 20}
+    population = fracnetics.Population(seed=random.getrandbits(16), fractalJudgment=False, **sizes)
+    population.setAllNodeBoundaries([-1] * 20, [1] * 20)
+    times = []
+    for _ in range(ngen + 1):
+        start = time.perf_counter()
+        population.callTraversePath(levels, dMax=10)
+        population.tournamentSelection(N=2, E=1)
+        population.crossover(0.1, "uniform")
+        population.callEdgeMutation(0.03, 0.03)
+        population.callBoundaryMutationNormal(0.03, 0.2)
+        times.append(time.perf_counter() - start)
+    return statistics.mean(times[1:])
+
+
 def time_easimple(toolbox, ngen):
     """Return the seconds for a generation in which every individual is crossed, mutated and evaluated."""
     toolbox.register("select", tools.selTournament, tournsize=2)
@@ -74,6 +114,8 @@ def main():
     contestants = {
         "deap_gnp, one core": lambda: time_easimple(ours(1), 20),
         "deap_gnp, two cores": lambda: time_easimple(ours(2), 20),
+        "fracnetics": lambda: time_fracnetics(20),
+        "tree GP": lambda: time_easimple(tree_gp(), 10),
         "plain Python": lambda: time_easimple(plain_python(), 3),
     }
     times = {name: [] for name in contestants}

@@ -51,10 +51,9 @@ def stocks(data):
     for name, options in METHODS.items():
         table = experiment(sorted(data.glob("stocks/*.csv")), "2007", "2013", [0], options)
         ahead = (table["return"] > table["buy_and_hold_return"]).sum()
-        print(
-            f"{name:8} yearly {table['yearly_return'].mean():+.1%} against {table['buy_and_hold_yearly_return'].mean():+.1%};"
-            f" ahead in {ahead} of {len(table)}; p < 0.05 in {(table['p_value'] < 0.05).sum()}"
-        )
+        ours, held = table[["yearly_return", "buy_and_hold_yearly_return"]].mean()
+        found = (table["p_value"] < 0.05).sum()
+        print(f"{name:8} yearly {ours:+.1%}, held {held:+.1%}; ahead in {ahead} of {len(table)}; p < 0.05 in {found}")
 
 
 def accounting(_):

@@ -4,7 +4,20 @@ from typing import Annotated
 
 import typer
 
-from deap_gnp.cli.console import AsJson, Budget, Cost, Seed, TestFrom, progress_bar, say, say_json, say_table
+from deap_gnp.cli.console import (
+    AsJson,
+    Budget,
+    CheckpointFolder,
+    Cost,
+    Scheduler,
+    Seed,
+    TestFrom,
+    cluster,
+    progress_bar,
+    say,
+    say_json,
+    say_table,
+)
 from deap_gnp.cli.files import DayFirst, Decimal, Out, Overwrite, PriceFiles, Ticker, Timezone, claim, read_instruments
 
 
@@ -15,6 +28,8 @@ def compare(
     seed: Seed = 0,
     cost: Cost = None,
     max_evaluations: Budget = None,
+    checkpoint: CheckpointFolder = None,
+    scheduler: Scheduler = None,
     out: Out = None,
     overwrite: Overwrite = False,
     ticker: Ticker = None,
@@ -29,12 +44,13 @@ def compare(
 
     instruments = read_instruments(files, ticker=ticker, dayfirst=dayfirst, decimal=decimal, timezone=timezone)
     claim(out, overwrite)
-    with progress_bar("Comparing") as progress:
+    with progress_bar("Comparing", checkpoint) as progress, cluster(scheduler):
         table = trading.compare(
             instruments,
             test_from=test_from,
             n_seeds=seeds,
             seed=seed,
+            checkpoint=checkpoint,
             progress=progress,
             cost=cost,
             max_evaluations=max_evaluations,

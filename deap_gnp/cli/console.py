@@ -1,8 +1,10 @@
 """What the commands share: options, the progress bar, tables and JSON."""
 
 import json
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -20,6 +22,8 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document an
 TestFrom = Annotated[str | None, typer.Option(help="The test's first date; by default it is the last quarter.")]
 Cost = Annotated[float | None, typer.Option(help="The share of traded value paid on each side; by default 0.001.")]
 Budget = Annotated[int | None, typer.Option(help="Episodes to simulate in a search; by default 50,000.")]
+CheckpointFolder = Annotated[Path | None, typer.Option(help="A folder to keep progress in, and to resume from.")]
+Scheduler = Annotated[str | None, typer.Option(help="The address of a Dask scheduler to spread whole runs over.")]
 
 
 def say(*things: Any) -> None:
@@ -41,9 +45,29 @@ def say_json(document: dict[str, Any]) -> None:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+def progress_bar(label: str, checkpoint: Path | None) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the share done. The bar is on standard error, and only on a terminal."""
     console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(label, total=1)
-        yield lambda done: bar.update(task, completed=done)
+    try:
+        with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+            task = bar.add_task(label, total=1)
+            yield lambda done: bar.update(task, completed=done)
+    except KeyboardInterrupt:
+        advice = "Run the same command to resume." if checkpoint else "With --checkpoint DIR, a run can be resumed."
+        print(f"Stopped. {advice}", file=sys.stderr)
+        raise typer.Exit(130) from None
+
+
+@contextmanager
+def cluster(scheduler: str | None) -> Iterator[None]:
+    if scheduler is None:
+        yield
+        return
+    import joblib
+
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError('--scheduler needs the dask extra: pip install ".[dask]"') from None
+    with Client(scheduler, timeout=10), joblib.parallel_config(backend="dask"):
+        yield

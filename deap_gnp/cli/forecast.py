@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from deap_gnp.cli.console import AsJson, Preset, Seed, progress_bar, say, say_json, say_table
+from deap_gnp.cli.console import (
+    AsJson,
+    CheckpointFolder,
+    Preset,
+    Seed,
+    progress_bar,
+    say,
+    say_json,
+    say_table,
+)
 from deap_gnp.cli.files import DayFirst, Decimal, Out, Overwrite, claim
 
 
@@ -18,6 +27,7 @@ def forecast(
     season: Annotated[int | None, typer.Option(help="Rows in a seasonal cycle; by default from the dates.")] = None,
     preset: Preset = None,
     seed: Seed = 0,
+    checkpoint: CheckpointFolder = None,
     out: Out = None,
     overwrite: Overwrite = False,
     dayfirst: DayFirst = None,
@@ -31,9 +41,9 @@ def forecast(
 
     table = read_series(file, dayfirst=dayfirst, decimal=decimal) if file else datasets.load_series()
     spans = {"window": window and _span("--window", window), "horizon": _span("--horizon", horizon)}
-    forecaster = Forecaster(**spans, season=season, preset=preset, seed=seed)  # type: ignore[arg-type]
+    forecaster = Forecaster(**spans, season=season, preset=preset, seed=seed, checkpoint=checkpoint)  # type: ignore[arg-type]
     claim(out, overwrite)
-    with progress_bar("Evolving") as progress:
+    with progress_bar("Evolving", checkpoint) as progress:
         study = Study(forecaster, table, target, steps, progress)
     if out:
         from deap_gnp.forecast.report import write_study

@@ -4,7 +4,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deap_gnp.cli.console import AsJson, Budget, Cost, Preset, Seed, TestFrom, progress_bar, say, say_json, say_table
+from deap_gnp.cli.console import (
+    AsJson,
+    Budget,
+    CheckpointFolder,
+    Cost,
+    Preset,
+    Scheduler,
+    Seed,
+    TestFrom,
+    cluster,
+    progress_bar,
+    say,
+    say_json,
+    say_table,
+)
 from deap_gnp.cli.files import DayFirst, Decimal, Out, Overwrite, PriceFiles, Ticker, Timezone, claim, read_instruments
 
 if TYPE_CHECKING:
@@ -32,6 +46,8 @@ def trade(
     rolling: Annotated[bool, typer.Option("--rolling", help="Walk forward with windows that do not grow.")] = False,
     shuffles: Annotated[int | None, typer.Option(help="Also repeat the search on so many shuffles; try 39.")] = None,
     refit: Annotated[bool, typer.Option("--refit", help="Also fit all bars, and write live_model.json.")] = False,
+    checkpoint: CheckpointFolder = None,
+    scheduler: Scheduler = None,
     out: Out = None,
     overwrite: Overwrite = False,
     ticker: Ticker = None,
@@ -51,19 +67,19 @@ def trade(
         raise ValueError("--rolling needs --walk-forward")
     model = trading.Trader(
         method, preset=preset, cost=cost, cash=cash, slippage=slippage, lot=lot, short=short, indicators=indicator,
-        objective=objective, max_evaluations=max_evaluations, seed=seed,
+        objective=objective, max_evaluations=max_evaluations, seed=seed, checkpoint=checkpoint,
     )  # fmt: skip
     reading = {"ticker": ticker, "dayfirst": dayfirst, "decimal": decimal, "timezone": timezone}
     instruments = read_instruments(files, extra=indicator or (), **reading)
     claim(out, overwrite)
-    with progress_bar("Evolving") as progress:
+    with progress_bar("Evolving", checkpoint) as progress, cluster(scheduler):
         study = Study(
             model, instruments, test_from, one_rule=one_rule, folds=walk_forward, rolling=rolling, progress=progress
         )
-        live = study.fit(instruments, progress) if refit else {}
+        live = study.fit("live", instruments, progress) if refit else {}
         chances = [
-            trading.shuffle_test(model, p, shuffles, progress=progress)
-            for p in instruments.values()
+            trading.shuffle_test(model.variant(f"shuffle-{name}"), p, shuffles, progress=progress)
+            for name, p in instruments.items()
             if shuffles is not None
         ]
     shuffled = dict(zip(instruments, holm(chances), strict=True)) if chances else {}

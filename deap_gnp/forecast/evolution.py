@@ -1,6 +1,7 @@
 """Evolution around learning: the evaluator, the article's cycle, and a toolbox for both."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ from deap import base, tools
 
 from deap_gnp import checks
 from deap_gnp.algorithms import Callback, run_generations
+from deap_gnp.checkpoint import Checkpoint
 from deap_gnp.engine.jit import count_jobs, map_in_threads
 from deap_gnp.forecast import operators
 from deap_gnp.forecast.genome import Genes, Predictor
@@ -28,11 +30,20 @@ class Evaluator(BatchEvaluator):
 
     def __init__(self, windows: Windows, epochs: int = 100, n_jobs: int | None = None) -> None:
         self.windows, self.epochs, self.n_threads = windows, checks.whole("epochs", epochs, 0), count_jobs(n_jobs)
+        self.checkpoint = Checkpoint()
 
     def batch(self, individuals: Sequence[Predictor]) -> list[Score]:
         n_threads = self.n_threads if len(self.windows.values) > 150 else 1  # on less, threads only wait for the GIL
-        results = map_in_threads(self._cycle, [individual.genes for individual in individuals], n_threads)
-        return [one.scored([error], genes) for one, (error, genes) in zip(individuals, results, strict=True)]
+
+        def train_all() -> list[np.ndarray]:
+            results = map_in_threads(self._cycle, [individual.genes for individual in individuals], n_threads)
+            return [np.array([error for error, _ in results]), *(genes.weights for _, genes in results)]
+
+        errors, *weights = self.checkpoint.step(train_all)
+        return [
+            one.scored([error], replace(one.genes, weights=trained))
+            for one, error, trained in zip(individuals, errors.tolist(), weights, strict=True)
+        ]
 
     def _cycle(self, genes: Genes) -> tuple[float, Genes]:
         origins, targets, n_training, naive_error = self.windows.splits[genes.horizon]

@@ -10,6 +10,7 @@ from deap import base, tools
 from scipy.special import stdtrit
 
 from deap_gnp import checks, storage
+from deap_gnp.checkpoint import Checkpoint
 from deap_gnp.engine.jit import count_jobs
 from deap_gnp.forecast.committee import Committee, furthest_ahead, shortlist
 from deap_gnp.forecast.evolution import eaCycle, register
@@ -46,6 +47,7 @@ class Forecaster:
         horizon: How many rows ahead the network forecasts, or a range.
         season: The rows in a seasonal cycle; 1 for none. By default it follows from the dates, or a clear pattern.
         preset: "paper" for the article's method alone: raw values, raw error, and the single fittest network.
+        checkpoint: A folder in which `fit` keeps the evolution's progress, and from which it resumes.
 
     Attributes:
         window_, horizon_: What evolved.
@@ -62,9 +64,10 @@ class Forecaster:
         preset: str | None = None,
         seed: int | None = None,
         n_jobs: int | None = None,
+        checkpoint: storage.File | None = None,
     ) -> None:
         self.window, self.horizon, self.season, self.preset = window, horizon, season, preset
-        self.seed, self.n_jobs = seed, n_jobs
+        self.seed, self.n_jobs, self.checkpoint = seed, n_jobs, checkpoint
         as_range("window", 1 if window is None else window, MAX_WINDOW)
         as_range("horizon", horizon, MAX_HORIZON)
         self._model: Model | None = None
@@ -132,9 +135,8 @@ class Forecaster:
 
     def save(self, path: storage.File) -> None:
         """Write the model as JSON, with the fitted rows that `forecast` goes on from."""
-        settings = {name: getattr(self, name) for name in ("window", "horizon", "season", "preset", "seed")}
         data = {"columns": self.columns_, "calendar": self._calendar, "labelled": self._labelled}
-        storage.save("forecaster", path, {"settings": settings, "model": self.model.to_json(), **data})
+        storage.save("forecaster", path, {"settings": self._settings(), "model": self.model.to_json(), **data})
 
     @classmethod
     def load(cls, path: storage.File) -> Self:
@@ -151,11 +153,16 @@ class Forecaster:
             raise ValueError("the forecaster is not fitted yet: call fit first")
         return self._model
 
+    def _settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("window", "horizon", "season", "preset", "seed")}
+
     def _evolve(self, windows: Windows, progress: Callable[[float], object]) -> list[Genes]:
         """Return the fittest network's image, and then the best others of its horizon with different inputs."""
         toolbox, image = base.Toolbox(), tools.HallOfFame(1)
         register(toolbox, _Individual, windows, n_jobs=self.n_jobs)
         toolbox.register("select", tools.selBest)
+        settings = self._settings() | {"target": windows.target, "season": windows.season}
+        toolbox.evaluate.func.checkpoint = Checkpoint(self.checkpoint, settings, [windows.values])
         if windows.paper:
             population, ngen, shares = toolbox.population(30), 30, (0.1, 0.2, 0.0)
         else:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -29,6 +30,7 @@ class Study:
         self.future = pd.DataFrame({"forecast": forecaster.forecast(steps), **forecaster.interval(steps)._asdict()})
         self.test: pd.DataFrame | None = None
         self._earlier = copy.copy(forecaster)
+        self._earlier.checkpoint = forecaster.checkpoint and Path(forecaster.checkpoint, "held-out")
         try:
             self._earlier.fit(self.table.iloc[:-n_held], target, progress=lambda done: progress((1 + done) / 2))
         except TooFewRows:

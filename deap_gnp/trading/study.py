@@ -1,17 +1,17 @@
 """What `deap-gnp trade` does: train, test and judge on one file or several, and write the results down."""
 
-import copy
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
+from joblib import delayed
 
 from deap_gnp import storage
 from deap_gnp.trading.backtest import Backtest
 from deap_gnp.trading.portfolio import Portfolio
 from deap_gnp.trading.trader import Trader
-from deap_gnp.trading.validation import Progress, first_test_bar, walk_forward
+from deap_gnp.trading.validation import Progress, first_test_bar, spread, walk_forward
 
 
 class Result(NamedTuple):
@@ -57,25 +57,24 @@ class Study:
         self.model, self.instruments, self.one_rule = model, instruments, one_rule
         training = {name: prices.iloc[: first_test_bar(prices, test_from)] for name, prices in instruments.items()}
         self.results: dict[str, Result] = {}
-        for name, trader in self.fit(training, progress).items():
+        for name, trader in self.fit("train", training, progress).items():
             prices, start = instruments[name], instruments[name].index[len(training[name])]
             if folds is None:
                 test = trader.backtest(prices, start)
             else:
-                test = walk_forward(model, prices, folds, test_from=start, rolling=rolling, progress=progress)
+                test = walk_forward(
+                    model.variant(f"walk-{name}"), prices, folds, test_from=start, rolling=rolling, progress=progress
+                )
             self.results[name] = Result(trader, trader.backtest(training[name], prices.index[0]), test)
         tests = {name: result.test for name, result in self.results.items()}
         self.portfolio = Portfolio(tests) if len(tests) > 1 else None
         self.verdict = (self.portfolio or next(iter(tests.values()))).verdict
 
-    def fit(self, tables: Mapping[str, pd.DataFrame], progress: Progress) -> dict[str, Trader]:
-        if self.one_rule:
-            return dict.fromkeys(tables, copy.copy(self.model).fit(tables, progress=progress))
-
-        def share(done: int) -> Progress:
-            return progress and (lambda part: progress((done + part) / len(tables)))
-
-        return {name: copy.copy(self.model).fit(tables[name], progress=share(i)) for i, name in enumerate(tables)}
+    def fit(self, name: str, tables: Mapping[str, pd.DataFrame], progress: Progress) -> dict[str, Trader]:
+        if self.one_rule or len(tables) == 1:
+            return dict.fromkeys(tables, self.model.variant(name).fit(tables, progress=progress))
+        jobs = [delayed(self.model.variant(f"{name}-{key}", n_jobs=1).fit)(table) for key, table in tables.items()]
+        return dict(zip(tables, spread(jobs, self.model.n_jobs, progress), strict=True))
 
     def to_json(self) -> dict[str, Any]:
         if self.portfolio is None:

@@ -1,13 +1,16 @@
 """The trader's interface: fit a rule, test it, and ask it what to do next."""
 
+import copy
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from deap_gnp import checks, storage
+from deap_gnp.checkpoint import Checkpoint
 from deap_gnp.environments.base import Objective
 from deap_gnp.evaluation import Sarsa
 from deap_gnp.seeds import seeded
@@ -34,6 +37,7 @@ class Trader:
         objective: "profit", "sharpe", "sortino", or a function of a `Backtest` to maximise.
         sarsa: How networks learn. The paper's preset learns online; otherwise they do not, unless this is given.
         max_evaluations: The episodes to simulate: by default 50,000, or the paper's 300 generations.
+        checkpoint: A folder in which `fit` keeps its progress, and from which it resumes.
 
     Attributes:
         members_: Each rule, with its share of the vote.
@@ -56,6 +60,7 @@ class Trader:
         max_evaluations: int | None = None,
         seed: int | None = None,
         n_jobs: int | None = None,
+        checkpoint: storage.File | None = None,
     ) -> None:
         self.method, self.preset = checks.choice("method", method, METHODS), preset
         self.terms = terms_of(preset, cost=cost, cash=cash, slippage=slippage, lot=lot)
@@ -68,6 +73,7 @@ class Trader:
         self.max_evaluations = (
             usual if max_evaluations is None else checks.whole("max_evaluations", max_evaluations, 20)
         )
+        self.checkpoint = checkpoint
         self._setup: Setup | None = None
 
     def fit(
@@ -90,16 +96,25 @@ class Trader:
         options: dict[str, Any] = {"short": self.short, "indicators": self.indicators, **self.terms._asdict()}
         setup, tables = Setup.fit(instruments, start, preset=preset, **options)
         objective = self.objective or ("closed_profit" if preset else "profit")
-        task = Task(
-            [Market.under(setup, bars) for bars in tables],
-            _OBJECTIVES.get(objective, objective) if isinstance(objective, str) else objective,
-            self.max_evaluations,
-            {"sarsa": self.sarsa, "n_jobs": self.n_jobs},
-            progress,
-        )
+        markets = [Market.under(setup, bars) for bars in tables]
+        settings = self._settings() | {"objective": objective, "sarsa": self.sarsa, "setup": setup.to_json()}
+        checkpoint = Checkpoint(self.checkpoint, settings, [a for m in markets for a in (m.cells, m.opens, m.closes)])
+        if checkpoint.result:
+            done = self.load(checkpoint.result, self.indicators)
+            return self._adopt(setup, done.members_, list(done.history_.items()))
+        measure = _OBJECTIVES.get(objective, objective) if isinstance(objective, str) else objective
+        learning = {"sarsa": self.sarsa, "n_jobs": self.n_jobs}
+        task = Task(markets, measure, self.max_evaluations, learning, progress, checkpoint)
         with seeded(self.seed):
             members = METHODS[self.method].search(task)
-        return self._adopt(setup, members, task.history)
+        checkpoint.finish(self._adopt(setup, members, task.history).save)
+        return self
+
+    def variant(self, name: str, **settings: Any) -> Self:
+        """Return a copy for one of several runs, with these attributes changed and a checkpoint of its own."""
+        twin = copy.copy(self)
+        vars(twin).update(settings, checkpoint=self.checkpoint and Path(self.checkpoint, name))
+        return twin
 
     def backtest(self, prices: pd.DataFrame, start: Any = None) -> Backtest:
         """Trade from `start`, by default the first bar after training. Earlier bars only warm up the indicators."""
@@ -143,12 +158,9 @@ class Trader:
 
     def save(self, path: storage.File) -> None:
         """Write the model as JSON. Of an indicator that is a function, only the name is saved."""
-        settings = {name: getattr(self, name) for name in ("method", "preset", "short", "max_evaluations", "seed")}
         content = {
             "setup": self.setup.to_json(),
-            "settings": settings
-            | self.terms._asdict()
-            | {"objective": None if callable(self.objective) else self.objective},
+            "settings": self._settings(),
             "sarsa": self.sarsa,
             "indicators": {name: None if callable(source) else source for name, source in self.indicators.items()},
             "members": [(METHODS[self.method].to_data(rule), share) for rule, share in self.members_],
@@ -176,6 +188,10 @@ class Trader:
         if self._setup is None:
             raise ValueError("the trader is not fitted yet: call fit first")
         return self._setup
+
+    def _settings(self) -> dict[str, Any]:
+        plain = {name: getattr(self, name) for name in ("method", "preset", "short", "max_evaluations", "seed")}
+        return plain | self.terms._asdict() | {"objective": None if callable(self.objective) else self.objective}
 
     def _adopt(self, setup: Setup, members: list[tuple[Any, float]], history: list[tuple[int, float]]) -> Self:
         self._setup, self.members_ = setup, sorted(members, key=lambda member: -member[1])

@@ -1,6 +1,5 @@
 """Sterner tests than one split, and the comparison of methods. Whole runs are spread over cores by joblib."""
 
-import copy
 import time
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
@@ -55,7 +54,7 @@ def walk_forward(
     edges = np.linspace(first, len(prices), checks.whole("folds", folds, 1, len(prices) - first) + 1).astype(int)
     jobs = [
         delayed(_fit_and_test)(each, prices.iloc[start - first if rolling else 0 : stop], first if rolling else start)
-        for each, (start, stop) in zip(_copies(trader, folds), pairwise(edges), strict=True)
+        for each, (start, stop) in zip(_copies(trader, "fold", folds), pairwise(edges), strict=True)
     ]
     tests = [test for test, _ in spread(jobs, trader.n_jobs, progress)]
     positions = np.concatenate([test.positions for test in tests])
@@ -64,7 +63,7 @@ def walk_forward(
 
 def shuffle_test(trader: Trader, prices: pd.DataFrame, shuffles: int = 39, *, progress: Progress = None) -> float:
     """Return the chance that the whole search finds as fit a rule in the same bars in a random order."""
-    prices, copies = trader.clean(prices), _copies(trader, 1 + checks.whole("shuffles", shuffles, 1, 10_000))
+    prices, copies = trader.clean(prices), _copies(trader, "shuffle", 1 + checks.whole("shuffles", shuffles, 1, 10_000))
     jobs = [delayed(_best_fitness)(each, prices, shuffle=number > 0) for number, each in enumerate(copies)]
     fitness = np.array(spread(jobs, trader.n_jobs, progress))
     return float(np.mean(fitness >= fitness[0]))
@@ -86,15 +85,17 @@ def compare(
         A row for each method: the mean and the standard deviation of the test return; the p-value of Wilcoxon's paired
         test against GNP, over instruments and seeds; and the seconds for a fit on one core.
     """
-    model = Trader(seed=seeds.resolve(seed), n_jobs=n_jobs, **options)
+    model = Trader(seed=seed if options.get("checkpoint") else seeds.resolve(seed), n_jobs=n_jobs, **options)
     several = prices.values() if isinstance(prices, Mapping) else prices
     tables = [model.clean(each) for each in (several if isinstance(prices, Mapping | list | tuple) else [prices])]
-    copies, jobs = _copies(model, checks.whole("n_seeds", n_seeds, 1, 1_000)), []
-    for name, settings in CONTESTANTS.items():
-        for table in tables:
-            for each in map(copy.copy, copies):
-                vars(each).update({} if name == "GNP-Sarsa" and each.sarsa else settings)
-                jobs.append(delayed(_fit_and_test)(each, table, first_test_bar(table, test_from)))
+    checks.whole("n_seeds", n_seeds, 1, 1_000)
+    contestants: dict[str, dict[str, Any]] = CONTESTANTS | ({"GNP-Sarsa": {}} if model.sarsa else {})
+    jobs = [
+        delayed(_fit_and_test)(each, table, first_test_bar(table, test_from))
+        for name, settings in contestants.items()
+        for number, table in enumerate(tables)
+        for each in _copies(model, f"{name}-{number}", n_seeds, **settings)
+    ]
     results = spread(jobs, n_jobs, progress)
     tests = [test for test, _ in results[: len(results) // len(CONTESTANTS)]]
     by_method = np.reshape([(test.stats["return"], seconds) for test, seconds in results], (len(CONTESTANTS), -1, 2))
@@ -120,20 +121,20 @@ def comparison_text(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def spread(jobs: list[Any], n_jobs: int | None, progress: Progress) -> list[Any]:
+    """Run the jobs on all cores, or wherever `joblib.parallel_config` sends them."""
     results = []
-    for result in Parallel(min(count_jobs(n_jobs), len(jobs)), return_as="generator")(jobs):
+    for result in Parallel(-1 if n_jobs in (None, -1) else count_jobs(n_jobs), return_as="generator")(jobs):
         results.append(result)
         if progress:
             progress(len(results) / len(jobs))
     return results
 
 
-def _copies(trader: Trader, count: int) -> list[Trader]:
+def _copies(trader: Trader, name: str, count: int, **settings: Any) -> list[Trader]:
     """Return copies for one core each, whose seeds do not depend on where or in what order they run."""
-    first, copies = seeds.resolve(trader.seed), [copy.copy(trader) for _ in range(count)]
-    for number, each in enumerate(copies):
-        each.seed, each.n_jobs = first + number, 1
-    return copies
+    first = None if trader.checkpoint and trader.seed is None else seeds.resolve(trader.seed)
+    numbered = [(f"{name}-{i}", None if first is None else first + i) for i in range(count)]
+    return [trader.variant(label, seed=seed, n_jobs=1, **settings) for label, seed in numbered]
 
 
 def _fit_and_test(trader: Trader, prices: pd.DataFrame, split: int) -> tuple[Backtest, float]:

@@ -10,7 +10,7 @@ from deap import base, tools
 
 from deap_gnp import export, notation
 from deap_gnp.algorithms import eaClimb, eaElitist, evaluate_invalid
-from deap_gnp.engine.genes import JUDGMENT
+from deap_gnp.engine.genes import JUDGMENT, stack, unstack
 from deap_gnp.engine.interpreter import Rates
 from deap_gnp.engine.jit import kernel
 from deap_gnp.environments.base import Environment, Objective
@@ -25,7 +25,7 @@ from deap_gnp.trading.setup import Setup
 from deap_gnp.trading.signals import MAX_LAG
 from deap_gnp.trading.world import BUY, BUY_FOR, HOLD
 
-_BATCH = 512
+_BATCH_BARS = 40_000_000  # networks x bars between two chances to stop
 _LEVEL, _FINE_LEVEL, _LAG, _TIMER, _THRESHOLD, _ACTION = 1.0, 2.0, 2.5, 1.5, 3.0, 0.5  # in nats
 
 
@@ -43,16 +43,22 @@ class _Priced(Environment):
         objectives: Sequence[Objective],
         n_threads: int = 1,
     ) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        task, genes = self.task, list(networks)
-        scores: list[Any] = []
-        for market in task.markets:
-            before = genes
-            genes, measures = market.play(genes, seeds, rates, [task.objective] * len(objectives), n_threads)
-            for old, new in zip(before, genes, strict=True) if scores else ():
-                new["taken"] |= old["taken"]
-            scores.append(measures)
-        prices = 0 if task.setup.paper else task.nat * np.array([_nats(g) for g in genes])
-        return genes, list(np.mean(scores, axis=0) - prices) if objectives else []
+        task, n_subnodes = self.task, networks[0].shape[1]
+
+        def play_all() -> list[np.ndarray]:
+            genes, taken, scores = list(networks), 0, []
+            for market in task.markets:
+                genes, measures = market.play(genes, seeds, rates, [task.objective] * len(objectives), n_threads)
+                flat, bounds = stack(genes)
+                taken = taken | flat["taken"]
+                scores.append(measures)
+            flat["taken"] = taken
+            return [flat, bounds, np.mean(scores, axis=0)]
+
+        flat, bounds, scores = task.checkpoint.step(play_all)
+        genes = unstack(flat.view(networks[0].dtype), bounds, n_subnodes)
+        prices = 0 if task.setup.paper else task.nat * np.array([_nats(each) for each in genes])
+        return genes, list(scores - prices) if objectives else []
 
 
 @kernel
@@ -113,8 +119,9 @@ class _Search:
         mirrored, durations = (np.broadcast_to(x, len(events))[rows] for x in (mirrored, durations))
         events, fitness = events[rows], []
         vocabulary = self.task.setup.nodeset.vocabulary
-        for first in range(0, len(rows), _BATCH):
-            part = slice(first, first + _BATCH)
+        size = int(np.clip(_BATCH_BARS // sum(len(market.opens) for market in self.task.markets), 32, 512))
+        for first in range(0, len(rows), size):
+            part = slice(first, first + size)
             genes = shapes.fill(self.task.setup, shape, events[part], mirrored[part], durations[part])
             networks = [Individual.from_genes(each, vocabulary) for each in genes]
             evaluate_invalid(networks, self.toolbox)

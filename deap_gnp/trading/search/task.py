@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from deap_gnp.checkpoint import Checkpoint
 from deap_gnp.environments.base import Objective
 from deap_gnp.trading.market import Market
 from deap_gnp.trading.setup import Setup
@@ -43,7 +44,9 @@ class Task:
         budget: int,
         options: dict[str, Any] | None = None,
         progress: Callable[[float], object] | None = None,
+        checkpoint: Checkpoint | None = None,
     ) -> None:
+        self.checkpoint = checkpoint or Checkpoint()
         self.markets, self.objective, self.budget, self.progress = markets, objective, budget, progress
         self.setup, self.options, self.spent = markets[0].setup, options or {}, 0
         self.history: list[tuple[int, float]] = []
@@ -60,7 +63,10 @@ class Task:
 
     def score(self, positions_in: Callable[[Market], np.ndarray]) -> np.ndarray:
         """Return the objective of each row of positions, averaged over the markets."""
-        scores = np.mean([market.measure(positions_in(market), [self.objective])[0] for market in self.markets], axis=0)
+        (each,) = self.checkpoint.step(
+            lambda: [np.array([market.measure(positions_in(market), [self.objective])[0] for market in self.markets])]
+        )
+        scores = each.mean(axis=0)
         if not np.isfinite(scores).all():
             raise ValueError("the objective must be a finite number, also for a rule that never trades")
         return scores

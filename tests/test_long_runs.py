@@ -1,0 +1,81 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import joblib
+import pytest
+from distributed import Client, LocalCluster
+
+import deap_gnp as gnp
+from deap_gnp import datasets, trading
+from deap_gnp.forecast import Forecaster
+
+PRICES = datasets.load_prices("IBM").iloc[:500]
+
+
+def stop_at(share):
+    def progress(done):
+        if done >= share:
+            raise KeyboardInterrupt
+
+    return progress
+
+
+@pytest.mark.parametrize("options", [{}, {"sarsa": gnp.Sarsa()}, {"preset": "paper"}, {"method": "gp"}], ids=str)
+def test_a_trader_resumes_from_a_torn_log(tmp_path, options):
+    options = {"seed": 0, "max_evaluations": 2_000, **options}
+    expected, trader = trading.Trader(**options).fit(PRICES), trading.Trader(checkpoint=tmp_path, **options)
+    for share in 0.3, 0.85:
+        with pytest.raises(KeyboardInterrupt):
+            trader.fit(PRICES, progress=stop_at(share))
+        log = tmp_path / "checkpoint.log"
+        log.write_bytes(log.read_bytes()[:-7])
+    for progress in None, stop_at(0):  # the second time, nothing is left to do
+        assert trader.fit(PRICES, progress=progress).rules() == expected.rules()
+        assert trader.history_.equals(expected.history_)
+    with pytest.raises(ValueError, match="from other data"):
+        trader.fit(PRICES.assign(open=PRICES["close"]))
+    with pytest.raises(ValueError, match="from other settings"):
+        trading.Trader(checkpoint=tmp_path, cost=0.01, **options).fit(PRICES)
+
+
+def test_a_forecaster_resumes(tmp_path):
+    series, forecaster = datasets.load_series(), Forecaster(seed=0, checkpoint=tmp_path)
+    with pytest.raises(KeyboardInterrupt):
+        forecaster.fit(series, progress=stop_at(0.4))
+    assert forecaster.fit(series).forecast(3).equals(Forecaster(seed=0).fit(series).forecast(3))
+
+
+def test_the_command_resumes_after_real_kills(command, tmp_path):
+    options = ["trade", "--json", "--max-evaluations", "30000", "--checkpoint", str(tmp_path)]
+    log, size = tmp_path / "train/checkpoint.log", 0
+    for how in signal.SIGKILL, signal.SIGINT:
+        code = "import signal, deap_gnp.cli; signal.signal(2, signal.default_int_handler); deap_gnp.cli.main()"
+        with subprocess.Popen([sys.executable, "-c", code, *options], stderr=subprocess.PIPE, text=True) as process:
+            while process.poll() is None and not (log.exists() and log.stat().st_size > size + 20_000):
+                time.sleep(0.01)
+            process.send_signal(how)
+            errors, size = process.communicate(timeout=20)[1], log.stat().st_size
+    assert (process.returncode, errors) == (130, "Stopped. Run the same command to resume.\n")
+    assert json.loads(command(*options)[1]) == json.loads(command(*options[:-2])[1])
+
+
+def test_a_cluster_gives_the_same_result_and_survives_a_lost_worker(command, tmp_path):
+    options = {"n_seeds": 3, "seed": 0, "max_evaluations": 1_000}
+    expected = trading.compare(PRICES, n_jobs=1, **options)
+    PRICES.to_csv(tmp_path / "prices.csv")
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        alive = [cluster.workers[0].process.process]
+
+        def kill_one(done):
+            if done > 0.2 and alive:
+                alive.pop().kill()
+
+        with Client(cluster), joblib.parallel_config(backend="dask"):
+            assert trading.compare(PRICES, progress=kill_one, **options)["return"].equals(expected["return"])
+        assert not alive
+        arguments = ["--seeds", 3, "--max-evaluations", 1_000, "--scheduler", cluster.scheduler_address, "--json"]
+        result = json.loads(command("compare", tmp_path / "prices.csv", *arguments)[1])
+    assert result["GA"]["return"] == pytest.approx(expected.loc["GA", "return"])
