@@ -26,7 +26,7 @@ from deap_gnp.trading.signals import MAX_LAG
 from deap_gnp.trading.world import BUY, BUY_FOR, HOLD
 
 _BATCH_BARS = 40_000_000  # networks x bars between two chances to stop
-_LEVEL, _FINE_LEVEL, _LAG, _TIMER, _THRESHOLD, _ACTION = 1.0, 2.0, 2.5, 1.5, 3.0, 0.5  # in nats
+_LEVEL, _FINE_LEVEL, _LAG, _TIMER, _THRESHOLD, _ACTION = 0.3, 2.0, 2.5, 3.5, 3.0, 0.5  # in nats
 
 
 class _Priced(Environment):
