@@ -64,6 +64,8 @@ def load(kind: str, path: File, build: Callable[[Any], T]) -> T:
 
 
 def read(path: File, max_bytes: int) -> bytes:
+    if not isinstance(path, str | os.PathLike):
+        raise ValueError(f"expected the path of a file, not {type(path).__name__}")
     try:
         if Path(path).stat().st_size > max_bytes:
             raise ValueError(f"{path} is larger than the limit of {max_bytes // 10**6} MB")

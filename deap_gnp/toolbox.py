@@ -35,7 +35,7 @@ def register(
         n_subnodes: By default 2, or 1 where `sarsa` is None and nothing would choose between them.
         sarsa, objectives, n_jobs: As for `Evaluator`.
     """
-    if not (isinstance(cls, type) and issubclass(cls, Network)):
+    if not (isinstance(cls, type) and issubclass(cls, Network)) or cls is Network:
         raise ValueError("cls must come from creator.create(name, gnp.Network, fitness=...)")
     evaluator = Evaluator(environment, sarsa, objectives, n_jobs)
     size = n_judgment_nodes, n_processing_nodes, (2 if sarsa else 1) if n_subnodes is None else n_subnodes

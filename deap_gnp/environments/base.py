@@ -46,5 +46,8 @@ class Environment:
 
 def check_vocabulary(networks: Sequence[Network], nodeset: NodeSet) -> None:
     vocabulary = nodeset.vocabulary
-    if any(network.vocabulary is not vocabulary for network in networks):
-        raise ValueError("the network was made for another node set")
+    for network in networks:
+        if not isinstance(network, Network):
+            raise ValueError(f"expected a network, not {type(network).__name__}")
+        if network.vocabulary is not vocabulary:
+            raise ValueError("the network was made for another node set")

@@ -26,6 +26,7 @@ _TIME_NAMES = {
     "week",
     "year",
 }
+_COMPACT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d)?"
 _SEASONS = {
     "MS": 12,
     "ME": 12,
@@ -44,27 +45,30 @@ _SEASONS = {
 
 def read_series(path: storage.File, *, dayfirst: bool | None = None, decimal: str | None = None) -> pd.DataFrame:
     """Read a table of numbers. A column of dates, or a first column of years or row numbers, becomes the index."""
-    table = tables.read_table(path)
+    table = tables.read_table(path, decimal).reset_index(drop=True)
     first = pd.to_numeric(table.iloc[:, 0], errors="coerce")
-    labelled = str(table.columns[0]).lower() in _TIME_NAMES or (first.diff().abs().dropna() == 1).all()
-    if table.shape[1] > 1 and first.notna().all() and labelled and (first % 1 == 0).all() and first.max() < 1e5:
-        table = table.iloc[:, 1:].set_axis(pd.Index(first.astype(int)))
-    else:
-        table = _index_by_date(table, dayfirst, labelled).rename_axis(columns=None)
-    return _numbers(table, decimal)
+    return _numbers(_index_by_time(table, dayfirst, counts=bool((first.diff().abs()[1:] == 1).all())), decimal)
 
 
-def _index_by_date(table: pd.DataFrame, dayfirst: bool | None, first_is_time: bool) -> pd.DataFrame:
+def _index_by_time(table: pd.DataFrame, dayfirst: bool | None = None, counts: bool = False) -> pd.DataFrame:
+    """Make the first column of dates the index; or the first column, if it is named for time or `counts` the rows."""
     for position, (name, column) in enumerate(table.items() if table.shape[1] > 1 else ()):
-        if (position == 0 and first_is_time) or pd.to_numeric(column, errors="coerce").notna().mean() < 0.5:
-            dates = tables.parse_dates(column, dayfirst)
-            if dates.notna().mean() > 0.5:
-                rest = table.drop(columns=name)
-                lost = dates.isna() & rest.notna().any(axis=1)
-                if lost.any():
-                    raise ValueError(f"{column[lost].iloc[0]!r} in column {name!r} is not a date like the others")
-                return rest.set_axis(dates.rename(name))[dates.notna()]
-    return table.reset_index(drop=True)
+        numbers = pd.to_numeric(column.astype(str), errors="coerce")
+        rest = table.iloc[:, np.arange(table.shape[1]) != position]
+        if numbers.notna().mean() > 0.5:
+            if position or not numbers.is_unique or not (numbers % 1 == 0).all():
+                continue
+            named = str(name).lower() in _TIME_NAMES
+            if (named or counts) and numbers.max() < 1e5:
+                return rest.set_axis(pd.Index(numbers.astype(int)))
+            if not named and not numbers.astype(int).astype(str).str.fullmatch(_COMPACT_DATE).all():
+                continue
+        dates = tables.parse_dates(column, dayfirst)
+        if dates.notna().mean() > 0.5:
+            for lost in column[dates.isna() & rest.notna().any(axis=1)][:1]:
+                raise ValueError(f"{lost!r} in column {name!r} is not a date like the others")
+            return rest.set_axis(dates.rename(name))[dates.notna()]
+    return table
 
 
 def _numbers(table: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
@@ -77,7 +81,10 @@ def _numbers(table: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
     if not numeric.any():
         raise ValueError("the data has no column of numbers")
     tables.report("left out", [f"column {name!r}, which holds no numbers" for name in table.columns[~numeric]])
-    return numbers.loc[:, numeric].replace([np.inf, -np.inf], np.nan)
+    numbers = numbers.loc[:, numeric].replace([np.inf, -np.inf], np.nan)
+    if (numbers.abs() > 1e100).any(axis=None):  # their squares would overflow
+        raise ValueError("the data has numbers beyond 1e100: scale them down")
+    return numbers
 
 
 def as_table(data: Any) -> pd.DataFrame:
@@ -92,15 +99,12 @@ def as_table(data: Any) -> pd.DataFrame:
         raise ValueError(f"two columns are named {table.columns[table.columns.duplicated()][0]!r}")
     if isinstance(table.index, pd.PeriodIndex):
         table = table.to_timestamp()
-    elif not isinstance(table.index, pd.DatetimeIndex):
-        if len(dated := table.select_dtypes(["datetime", "datetimetz"]).columns):
-            table = table.set_index(dated[0])
-        elif not pd.api.types.is_integer_dtype(table.index):
-            table = (
-                _index_by_date(table.reset_index(), None, False)
-                if table.index.inferred_type in ("string", "date")
-                else table.reset_index(drop=True)
-            )
+    elif isinstance(data, pd.DataFrame | pd.Series) and not isinstance(table.index, pd.DatetimeIndex):
+        numbered = pd.api.types.is_integer_dtype(table.index)
+        if not numbered or table.index[:3].astype(str).str.fullmatch(_COMPACT_DATE).all():
+            table = table.reset_index(drop=pd.api.types.is_float_dtype(table.index), allow_duplicates=True)
+        if table.index.name is None:
+            table = _index_by_time(table)
     if table.index.hasnans or table.index.has_duplicates:
         raise ValueError(
             f"each row needs a time of its own: see {table.index[table.index.duplicated() | table.index.isna()][0]}"
@@ -120,7 +124,7 @@ class Calendar:
     def of(cls, index: pd.Index) -> Self:
         if not isinstance(index, pd.DatetimeIndex):
             return cls(int(index[-1]), int(np.gcd.reduce(np.diff(index))) or 1)
-        zone = str(index.tz) if index.tz else None
+        zone = getattr(index.tz, "key", None) or getattr(index.tz, "zone", None)  # without one, `last` has an offset
         exact = pd.DatetimeIndex(index, freq="infer").freqstr
         return cls(index[-1].isoformat(), exact or _usual_step(index), zone)
 
@@ -131,14 +135,20 @@ class Calendar:
     def after(self, steps: int) -> pd.Index:
         if isinstance(self.last, int) and isinstance(self.step, int):
             return pd.Index(self.last + self.step * np.arange(1, steps + 1))
+        if self._months and str(self.step).endswith("MS"):  # on whichever day of the month
+            return pd.DatetimeIndex(
+                [self._last_date + pd.DateOffset(months=self._months * i) for i in range(1, steps + 1)]
+            )
         dates = pd.date_range(self._last_date, periods=steps + 1, freq=self.step)
         return dates[dates > self._last_date][:steps]
 
     def rows_past_last(self, label: Any) -> int:
         if isinstance(self.last, int) and isinstance(self.step, int):
             return (label - self.last) // self.step
-        early, late = sorted([self._last_date, label])
-        return (len(pd.date_range(early, late, freq=self.step)) - 1) * (1 if label > self._last_date else -1)
+        last, label = self._last_date.tz_localize(None), label.tz_localize(None)
+        if self._months:
+            return (12 * (label.year - last.year) + label.month - last.month) // self._months
+        return (len(pd.date_range(*sorted([last, label]), freq=self.step)) - 1) * (1 if label > last else -1)
 
     def fill(self, table: pd.DataFrame) -> pd.DataFrame:
         """Add a row of NaN for each missing time, unless the rows keep to no such grid."""
@@ -148,6 +158,12 @@ class Calendar:
         dated = isinstance(table.index, pd.DatetimeIndex)
         grid = pd.date_range(first, last, freq=self.step) if dated else pd.RangeIndex(first, last + 1, self.step)
         return table.reindex(grid) if table.index.isin(grid).all() and len(grid) <= 1.5 * len(table) else table
+
+    @property
+    def _months(self) -> int:
+        """The months in a step, or 0 if it is shorter."""
+        start, end = pd.date_range("2000", periods=2, freq=self.step)
+        return round((end - start).days / 30.4) if (end - start).days >= 28 else 0
 
     @property
     def _last_date(self) -> pd.Timestamp:

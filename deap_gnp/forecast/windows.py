@@ -1,6 +1,6 @@
 """The forecasting problem: the cells and horizons that networks may choose from, and the rows that judge them."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -106,6 +106,8 @@ def as_range(name: str, span: Span, limit: int) -> range:
 
 
 def _find_target(columns: list[Any], target: Any) -> int:
+    if not isinstance(target, Hashable):
+        raise ValueError("target is the name of a column: put its values in the table")
     if target is None and len(columns) == 1:
         return 0
     names = [str(column).casefold() for column in columns]

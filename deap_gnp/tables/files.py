@@ -20,7 +20,7 @@ _VALUE = re.compile(
 )
 
 
-def read_table(path: storage.File) -> pd.DataFrame:
+def read_table(path: storage.File, decimal: str | None = None) -> pd.DataFrame:
     """Read delimited text or the first sheet of an .xlsx file. Without a header, columns are numbered from 0.
 
     A column is numeric only where that is beyond doubt; `parse_numbers` and `parse_dates` see to the rest.
@@ -28,6 +28,13 @@ def read_table(path: storage.File) -> pd.DataFrame:
     text = _text_of(path)
     lines = text[:1_000_000].splitlines()[:_SAMPLE_LINES]
     separator = max(_SEPARATORS, key=lambda candidate: _regularity(_split(lines, candidate), candidate))
+    used = [line.strip() for line in lines if line.strip()]
+    if used and "," not in used[0] and separator == "," and all(re.fullmatch(r"-?[\d.]+(,\d+)?", x) for x in used[1:]):
+        if decimal != "," and any("," in line for line in used):
+            raise ValueError(
+                f"the rows under {used[0]!r} have commas: pass decimal=',' (--decimal), or name each column"
+            )
+        separator = ";" if decimal == "," else separator
     rows = _split(lines, separator)
     width = _usual_width(rows)
     if width > MAX_COLUMNS:

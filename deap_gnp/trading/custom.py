@@ -13,16 +13,20 @@ import pandas as pd
 from deap_gnp.trading.indicators import LIBRARY, Indicator
 from deap_gnp.trading.prices import BAR_COLUMNS, column_key
 
-_TESTED_BARS, _CUTS = 1_000, 24
+_TESTED_BARS, _CUTS = 10_000, 8
 
 
 def by_name(indicators: Any) -> dict[str, Any]:
     """Return the `indicators=` argument as a dict. A value is a column's or a `ta` function's name, or a function."""
+    if not isinstance(indicators, Mapping | list | tuple | str | None) and not callable(indicators):
+        raise ValueError(f"indicators must be a list or a dict, not {type(indicators).__name__}")
     if not isinstance(indicators, Mapping):
         items = [indicators] if isinstance(indicators, str) or callable(indicators) else list(indicators or ())
         indicators = {getattr(getattr(item, "func", item), "__name__", str(item)): item for item in items}
         if len(indicators) < len(items) or "<lambda>" in indicators:
             raise ValueError("each indicator needs a name of its own: pass a dict from names to indicators")
+    for name in (name for name, source in indicators.items() if not isinstance(source, str) and not callable(source)):
+        raise ValueError(f"the indicator {name!r} must be a function or a name; put ready values in a column")
     names = {function: name for name, function in LIBRARY.items()}
     return {str(name): names.get(source, source) for name, source in indicators.items()}
 
@@ -60,8 +64,13 @@ def check(indicator: Indicator, prices: pd.DataFrame, warm_up: int) -> int:
     if not np.isfinite(whole).any():
         raise ValueError(f"the indicator {indicator.name!r} has no value in the first {len(bars)} bars")
     warm_up = max(warm_up, int(np.isfinite(whole).argmax()) + 1)
-    for end in np.unique(np.linspace(min(warm_up, len(bars) - 1), len(bars) - 1, _CUTS).astype(int)):
-        if not np.allclose(np.asarray(indicator.compute(bars.iloc[:end]), float), whole[:end], 1e-9, 1e-12, True):
+    # A flag for a rare event shows its leak only where it is raised, so cut at the jumps and extremes too.
+    later = pd.Series(whole).iloc[warm_up:].replace([np.inf, -np.inf], np.nan)
+    notable = later.nlargest(_CUTS), later.nsmallest(_CUTS), later.diff().abs().nlargest(_CUTS)
+    for last in pd.concat([*notable, later.iloc[:: len(later) // _CUTS + 1]]).index.unique():
+        first = max(0, last - 2 * warm_up)
+        cut, uncut = (indicator.compute(bars.iloc[first : last + end].reset_index(drop=True)) for end in (1, 200))
+        if not np.allclose(cut, np.asarray(uncut)[: len(cut)], 1e-9, 1e-12, equal_nan=True):
             raise ValueError(f"the indicator {indicator.name!r} sees the future: later bars change its earlier values")
 
     # A ready-made column passes that test however it was made. But nothing honest foretells prices this well.

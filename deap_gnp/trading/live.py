@@ -47,8 +47,10 @@ def next_signal(trader: "Trader", prices: pd.DataFrame) -> Signal:
             f"the prices run from {date_text(prices.index[0])} to {date_text(prices.index[-1])}"
         )
     gaps = prices.index[first - warm_up :].to_series().diff()
-    if gaps.max() > max(10 * gaps.median(), pd.Timedelta(days=14)):
-        raise ValueError(f"the prices lack the bars of the {gaps.max().days} days before {date_text(gaps.idxmax())}")
+    if not 2 / 3 < gaps.median() / setup.usual_gap < 3 / 2:
+        raise ValueError(f"the rule was trained on bars {setup.usual_gap} apart, and these are {gaps.median()} apart")
+    if gaps.max() > max(11 * setup.usual_gap, 2 * setup.longest_gap):  # longer than any holiday
+        raise ValueError(f"the prices lack the bars of the {gaps.max()} before {date_text(gaps.idxmax())}")
 
     # One more bar stands for the coming one. A decision reads only the bars before it, so any prices will do.
     coming = prices.iloc[[-1]].set_axis(prices.index[-1:] + gaps.median())

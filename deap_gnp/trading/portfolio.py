@@ -21,15 +21,10 @@ class Portfolio:
     """
 
     def __init__(self, tests: Mapping[str, Backtest]) -> None:
+        if not isinstance(tests, Mapping) or not tests:
+            raise ValueError("a portfolio needs a dict from names to backtests")
         members = list(tests.values())
-        self.equity, self.buy_and_hold = (
-            pd.concat([getattr(test, name) for test in members], axis=1, sort=True)
-            .ffill()
-            .fillna(members[0].terms.cash)
-            .mean(axis=1)
-            .rename(name)
-            for name in ("equity", "buy_and_hold")
-        )
+        self.equity, self.buy_and_hold = _average(members, "equity"), _average(members, "buy_and_hold")
         curves = np.stack([self.equity, self.buy_and_hold])
         yearly_bars = max(test.yearly_bars for test in members)
         measures = Measures(
@@ -47,9 +42,14 @@ class Portfolio:
 
     @property
     def verdict(self) -> str:
-        found = ", ".join(name for name, p_value in self.p_values.items() if p_value < LEVEL) or "none"
+        found = ", ".join(str(name) for name, p_value in self.p_values.items() if p_value < LEVEL) or "none"
         singly = f" Taken singly, and allowing for having tried {len(self.p_values)}, these show an edge: {found}."
         return verdict(self.p_value, self.stats) + singly * bool(self.p_values)
 
     def table(self) -> pd.DataFrame:
         return figures_text(self.stats)
+
+
+def _average(tests: list[Backtest], name: str) -> pd.Series:
+    growth = pd.concat([getattr(test, name) / test.terms.cash for test in tests], axis=1, sort=True)
+    return (growth.ffill().fillna(1).mean(axis=1) * tests[0].terms.cash).rename(name)

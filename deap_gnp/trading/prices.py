@@ -39,6 +39,8 @@ def as_prices(table: pd.DataFrame, extra: Sequence[str] = ()) -> pd.DataFrame:
     """Return what `read_prices` would for a table in memory, from yfinance for example."""
     if not isinstance(table, pd.DataFrame):
         raise ValueError(f"prices must be a DataFrame, not {type(table).__name__}")
+    if table.empty:
+        raise ValueError("too few bars: there are none in this span of dates")
     if isinstance(table.index, pd.MultiIndex):
         table = table.reset_index()
     elif not pd.api.types.is_integer_dtype(table.index) or table.index.name:
@@ -103,6 +105,7 @@ def _in_order(prices: pd.DataFrame, timezone: str | None, notes: list[str]) -> p
 
 def _check(prices: pd.DataFrame) -> None:
     for name in prices.columns.intersection([*OHLC, "adjusted"]):
+        _refuse(prices[name].isna(), f"the {name} is missing")
         _refuse(~prices[name].between(0, np.inf, "neither"), f"the {name} is not a positive number")
     _refuse(prices["high"] < prices["low"], "the high is below the low: are the columns rightly named?")
     # Vendors' bars do stray outside their own range now and then, but not one in five.

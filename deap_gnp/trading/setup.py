@@ -35,6 +35,8 @@ class Setup(Wording):
     floor: int  # the position after a sale: 0, or -1 with shorting
     first_trained: pd.Timestamp
     last_trained: pd.Timestamp
+    usual_gap: pd.Timedelta  # between one training bar and the next
+    longest_gap: pd.Timedelta
 
     @classmethod
     def fit(
@@ -61,7 +63,8 @@ class Setup(Wording):
         standard = [each for each in STANDARD if all(each.needs in bars for bars in tables)]
         signals = Signals.fit(standard + own, tables, warm_up, paper=bool(preset))
         span = min(bars.index[warm_up] for bars in tables), max(bars.index[-1] for bars in tables)
-        return cls(signals, terms, bool(preset), -bool(short), *span), tables
+        gaps = pd.concat([bars.index.to_series().diff() for bars in tables])
+        return cls(signals, terms, bool(preset), -bool(short), *span, gaps.median(), gaps.max()), tables
 
     def to_json(self) -> dict[str, Any]:
         signals = self.signals
@@ -69,7 +72,7 @@ class Setup(Wording):
         fields = {"terms": self.terms._asdict(), "paper": self.paper, "floor": self.floor}
         trained = [self.first_trained.isoformat(), self.last_trained.isoformat()]
         indicators = {"indicators": list(needs.items()), "quantiles": signals.quantiles, "warm_up": signals.warm_up}
-        return fields | indicators | {"trained": trained}
+        return fields | indicators | {"trained": trained, "gaps": [str(self.usual_gap), str(self.longest_gap)]}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any], sources: dict[str, Any]) -> Self:
@@ -78,10 +81,9 @@ class Setup(Wording):
             standard.get(name) or custom.make(name, sources[name], [needs]) for name, needs in saved["indicators"]
         ]
         quantiles = {name: Quantiles(**fields) for name, fields in saved["quantiles"].items()}
-        signals, (first, last) = Signals(tuple(indicators), quantiles, saved["warm_up"]), saved["trained"]
-        return cls(
-            signals, Terms(**saved["terms"]), saved["paper"], saved["floor"], pd.Timestamp(first), pd.Timestamp(last)
-        )
+        signals = Signals(tuple(indicators), quantiles, saved["warm_up"])
+        times = *map(pd.Timestamp, saved["trained"]), *map(pd.Timedelta, saved["gaps"])
+        return cls(signals, Terms(**saved["terms"]), saved["paper"], saved["floor"], *times)
 
     @cached_property
     def nodeset(self) -> NodeSet:

@@ -156,3 +156,24 @@ def test_the_command(command, tmp_path):
     assert (result["horizon"], len(result["forecast"])) == (2, 10)
     assert result["held_out"]["evolved"]["RMSE"] < result["held_out"]["linear"]["RMSE"] / 2
     assert command("forecast", "--window", "a:b")[0] == 2
+
+
+@pytest.mark.parametrize(
+    "spell", [lambda d: d.strftime("%Y-%m-%d"), lambda d: d.date, lambda d: d.year * 100 + d.month]
+)
+def test_a_column_of_dates_orders_the_rows(spell):
+    table = pd.DataFrame({"when": spell(seasonal().index), "sales": seasonal().to_numpy()})[::-1]
+    assert Forecaster(seed=0).fit(table).forecast(2).equals(Forecaster(seed=0).fit(seasonal()).forecast(2))
+
+
+def test_months_are_months_on_any_day():
+    forecaster, later = Forecaster(seed=0).fit(seasonal()[:100]), seasonal().shift(14, "D")
+    assert forecaster.predict(later.tz_localize("UTC")) == forecaster.predict(seasonal())
+    assert Forecaster(seed=0).fit(later).forecast(1).index[0] == pd.Timestamp("2010-01-15")
+
+
+def test_one_column_with_decimal_commas(tmp_path):
+    (tmp_path / "sales.csv").write_text("Umsatz\n100,5\n106,0\n")
+    assert read_series(tmp_path / "sales.csv", decimal=",")["Umsatz"].tolist() == [100.5, 106]
+    with pytest.raises(ValueError, match="decimal"):
+        read_series(tmp_path / "sales.csv")

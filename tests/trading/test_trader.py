@@ -120,7 +120,14 @@ def test_own_indicators_become_judgments_and_survive_saving(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "source", [trend.kst, "tomorrow", lambda b: b["close"].shift(-1), lambda b: b["close"] / b["close"].mean()]
+    "source",
+    [
+        trend.kst,
+        "tomorrow",
+        lambda b: b["close"].shift(-1) < 0.93 * b["close"],
+        lambda b: b["close"].shift(-1),
+        lambda b: b["close"] / b["close"].mean(),
+    ],
 )
 def test_an_indicator_that_sees_the_future_is_refused_by_name(prices, source):
     with pytest.raises(ValueError, match="'peek' sees the future"):
@@ -158,3 +165,16 @@ def test_compare_has_a_row_for_each_method(prices):
     assert table.index.tolist() == ["GNP", "GNP-Sarsa", "GA", "GP", "buy and hold", "random timing"]
     tests = [Trader("ga", seed=seed, max_evaluations=400).fit(prices[:525]).backtest(prices) for seed in (0, 1)]
     assert table.loc["GA", "return"] == pytest.approx(np.mean([test.stats["return"] for test in tests]))
+
+
+def test_a_portfolio_weighs_equally_whatever_the_cash():
+    tests = {
+        cash: trading.Backtest(bars([100, last]), np.ones(2), Terms(cash, 0.0), 252)
+        for cash, last in ((1e5, 110), (1e3, 130))
+    }
+    assert trading.Portfolio(tests).stats["return"] == pytest.approx(0.2)
+
+
+def test_a_signal_needs_the_bar_size_of_training(prices):
+    with pytest.raises(ValueError, match="7 days"):
+        quick().fit(prices[:400]).signal(prices[prices.index.day_of_week == 2])
