@@ -70,8 +70,8 @@ class Network(Learner):
         return all(self._genes[field].tobytes() == other._genes[field].tobytes() for field in heritable)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = super().__deepcopy__(memo)
-        twin.genes = self._genes
+        twin, genes = super().__deepcopy__(memo), self._genes
+        twin._genes = np.ndarray(genes.shape, genes.dtype, bytearray(genes.tobytes()))
         return twin
 
     def __setstate__(self, state: dict[str, Any]) -> None:

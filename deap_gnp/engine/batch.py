@@ -7,7 +7,7 @@ import numpy as np
 
 from deap_gnp.engine.genes import JUDGMENT, PROCESSING
 from deap_gnp.engine.interpreter import BETWEEN, Rules, begin_step, restart_team, visit
-from deap_gnp.engine.jit import helper, in_threads, kernel
+from deap_gnp.engine.jit import helper, in_threads, kernel, unsigned
 from deap_gnp.engine.world import World
 
 _LANES = 64  # episodes under way at once on a thread
@@ -62,7 +62,7 @@ def _run(
         while judging + acting + between:
             waiting, between = between, zero
             for place in range(waiting):
-                walker = walkers[queues[BETWEEN, place]]
+                walker = walkers[queues[BETWEEN, unsigned(place)]]
                 state = states[walker.episode]
                 if 0 <= state.step < outputs.shape[1]:
                     outputs[walker.episode, state.step] = state.output
@@ -72,13 +72,13 @@ def _run(
             while judging:
                 waiting, judging = judging, zero
                 for place in range(waiting):
-                    index = queues[JUDGMENT, place]
+                    index = queues[JUDGMENT, unsigned(place)]
                     phase = visit(JUDGMENT, world, states[walkers[index].episode], walkers[index], genes, rules, rates)
                     judging, acting, between = _enqueue(queues, index, phase, judging, acting, between)
 
             waiting, acting = acting, zero
             for place in range(waiting):
-                index = queues[PROCESSING, place]
+                index = queues[PROCESSING, unsigned(place)]
                 phase = visit(PROCESSING, world, states[walkers[index].episode], walkers[index], genes, rules, rates)
                 judging, acting, between = _enqueue(queues, index, phase, judging, acting, between)
 

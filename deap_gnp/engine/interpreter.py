@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deap_gnp.engine.genes import JUDGMENT, Record
-from deap_gnp.engine.jit import helper
+from deap_gnp.engine.jit import helper, unsigned
 from deap_gnp.engine.rng import SEED_BITS, draw
 from deap_gnp.engine.world import CONTINUE, DONE, World, act, advance, judge
 
@@ -53,7 +53,7 @@ class Rates(NamedTuple):
 def visit(kind: int, world: World, state: Record, walker: Record, genes: Any, rules: Rules, rates: Any) -> int:
     """Run the walker's node, which is of this `kind`, and follow its link."""
     chosen = _choose(walker, genes, rules, rates)
-    gene = genes[chosen]
+    gene = genes[unsigned(chosen)]
     _update(walker, genes, gene.q, rates)
     walker.last = chosen
 
@@ -70,7 +70,7 @@ def visit(kind: int, world: World, state: Record, walker: Record, genes: Any, ru
 
     gene.taken |= 1 << outcome
     walker.time -= function.delay
-    next_kind = _move(walker, genes, gene.links[outcome], rules)
+    next_kind = _move(walker, genes, gene.links[unsigned(outcome)], rules)
     return next_kind if walker.time > 0 else BETWEEN
 
 
@@ -115,10 +115,11 @@ def _choose(walker: Record, genes: Any, rules: Rules, rates: Any) -> int:
         choice = subnode if q > best else choice
         best = max(best, q)
     if rates is not None:
-        walker.rng, chance = draw(walker.rng)
-        # Below epsilon the same draw is still uniform, and picks the sub-node.
-        explored = int(chance * (len(rules.subnodes) / max(rates.epsilon, 1e-12)))
-        choice = explored if explored < len(rules.subnodes) and rates.epsilon > 0 else choice
+        walker.rng, _ = draw(walker.rng)
+        # Each sub-node has an equal stretch of the generator's states below epsilon's share of them.
+        stretch = rates.epsilon * 2**SEED_BITS / len(rules.subnodes)
+        for subnode in range(len(rules.subnodes) - 1, -1, -1):
+            choice = subnode if walker.rng < int(stretch * (subnode + 1)) else choice
     return walker.node + choice
 
 

@@ -12,13 +12,21 @@ from typing import Any
 import joblib
 import numba
 import numpy as np
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 from deap_gnp import checks
 
 # Marks a function that compiled code may call. It is inlined there, may not allocate, and runs unchanged in Python.
 INLINED: Any = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
 helper = register_jitable(**INLINED)
+
+
+def unsigned(index: Any) -> Any:
+    """Mark an index as never negative, which spares compiled code the test for one. In Python it does nothing."""
+    return index
+
+
+overload(unsigned, strict=False, jit_options=INLINED)(lambda index: lambda index: np.uint64(index))
 
 
 def kernel(function: Any, *, methods: Iterable[Any] = (), cache: bool = True, **options: Any) -> Any:
