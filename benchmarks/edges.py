@@ -34,7 +34,7 @@ def captured(family, seed, **options):
 
 def planted(_):
     runs = pd.MultiIndex.from_product(
-        [SEARCHES, datasets.FAMILIES, range(100, 105)], names=["search", "family", "seed"]
+        [SEARCHES, datasets.FAMILIES, range(200, 205)], names=["search", "family", "seed"]
     )
     results = Parallel(-1)(delayed(captured)(family, seed, **SEARCHES[search]) for search, family, seed in runs)
     table = pd.DataFrame(results, runs, ["share", "significant", "seconds on one core"])

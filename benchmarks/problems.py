@@ -83,7 +83,7 @@ def evolve_with_sarsa(*run):
 
 def ant(_):
     world = SantaFeAnt()
-    for search, n_seeds in (evolve, 100), (plain_ga, 6):
+    for search, n_seeds in (evolve, 100), (plain_ga, 20), (tree_gp, 20):
         runs = Parallel(-1)(delayed(search)(world, 20_000, seed, 89) for seed in range(n_seeds))
         solved = sorted(used for best, used in runs if gnp.Evaluator(world)(best) == (89,))
         # Koza's effort: the least evaluations x runs that give a 99% chance. Estimates from under ten runs are skipped.

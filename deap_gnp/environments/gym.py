@@ -26,7 +26,7 @@ class GymTask(Simulation):
         task: An environment, or its registered name.
     """
 
-    def __init__(self, task: Any, n_episodes: int = 20) -> None:
+    def __init__(self, task: Any, n_episodes: int = 30) -> None:
         try:
             self.task: Any = gymnasium.make(task) if isinstance(task, str) else task
         except gymnasium.error.Error as error:
