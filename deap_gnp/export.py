@@ -60,6 +60,12 @@ def outline(network: Network, wording: Wording = PLAIN, repeats: bool = True) ->
     return nodes
 
 
+def questions(network: Network) -> set[str]:
+    """Return the names of the judgments that the frozen network can reach."""
+    genes = frozen_genes(network)[list(outline(network))]
+    return {network.vocabulary.function(gene).name for gene in genes[genes["kind"] == JUDGMENT]}
+
+
 def to_text(network: Network, wording: Wording = PLAIN, repeats: bool = True) -> str:
     """Return the frozen network as rules, a line for each node that it can reach. The walk begins on the first."""
     lines = []

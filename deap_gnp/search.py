@@ -63,20 +63,14 @@ def evolve(
     n_subnodes, dearest = (2, 3) if sarsa else (1, 1)  # the episodes that one evaluation may take
     checks.whole("max_evaluations", max_evaluations, dearest * max(8, len(population)))
     toolbox = base.Toolbox()
-    # Spare nodes give mutation material to link in; but where each node has cuts to tune, few are enough.
-    size = 5 if any(judgment.cuts for judgment in environment.nodeset.judgments) else 20
-    toolbox.register(
-        "individual", _newcomer, environment.nodeset, max(size, len(environment.nodeset.actions)), size, n_subnodes
-    )
+    toolbox.register("individual", _newcomer, environment.nodeset, n_subnodes)
     toolbox.register("evaluate", evaluator)
     toolbox.register("mutate", mutMixed)
     register_batches(toolbox)
 
     def is_done(brood: list[Any], logbook: tools.Logbook) -> bool:
-        best = max(individual.fitness.values[0] for individual in brood)
-        logbook[-1].update(
-            evaluations=evaluator.episodes, max=max(best, logbook[-2]["max"]) if len(logbook) > 1 else best
-        )
+        best = max([individual.fitness.values[0] for individual in brood] + [past["max"] for past in logbook[-2:-1]])
+        logbook[-1].update(evaluations=evaluator.episodes, max=best)
         may_overspend = sarsa is not None and evaluator.episodes + dearest * max(8, len(brood) + 1) > max_evaluations
         return bool(callback and callback(brood, logbook)) or best >= target or may_overspend
 
@@ -87,6 +81,9 @@ def evolve(
     return Result(peaks[0], evaluator.episodes, logbook)
 
 
-def _newcomer(nodeset: NodeSet, n_processing_nodes: int, n_judgment_nodes: int, n_subnodes: int) -> Network:
+def _newcomer(nodeset: NodeSet, n_subnodes: int) -> Network:
     """Return a random network whose questions and actions mostly alternate."""
-    return mutUnused(Individual(genRandom(nodeset, n_judgment_nodes, n_processing_nodes, n_subnodes)), 1.0)[0]
+    # Spare nodes give mutation material to link in; but where each node has cuts to tune, few are enough.
+    size = 5 if any(judgment.cuts for judgment in nodeset.judgments) else 20
+    network = genRandom(nodeset, size, max(size, len(nodeset.actions)), n_subnodes)
+    return mutUnused(Individual(network), 1.0)[0]

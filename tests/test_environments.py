@@ -8,6 +8,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import deap_gnp as gnp
 from deap_gnp.classification import GNPClassifier
+from deap_gnp.engine.jit import kernel
 from deap_gnp.environments import GymTask, SantaFeAnt, Tileworld
 from deap_gnp.environments import tileworld as tiles
 from tests.helpers import python
@@ -167,3 +168,8 @@ def test_the_disk_cache_serves_no_stale_or_foreign_code(tmp_path):
     assert run(2, "one", "ten") == ["2.0", "20.0"]
     (tmp_path / "one.py").unlink()
     assert run(3, "ten") == ["30.0"]
+
+
+def test_without_a_writable_folder_kernels_compile_in_memory(monkeypatch):
+    monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
+    assert kernel(lambda x: x + 1)(1) == 2

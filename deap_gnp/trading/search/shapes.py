@@ -10,7 +10,7 @@ from deap_gnp.trading.setup import Setup
 from deap_gnp.trading.world import BUY, BUY_FOR, HOLD, SELL, SELL_FOR
 
 LEVELS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
-DURATIONS = (2, 3, 5, 8, 12, 20)
+DURATIONS = (3, 5, 8, 12)
 
 # A yes-or-no question about one indicator: `yes` has a bit for each outcome that counts as yes.
 EVENT = np.dtype([("function", "u2"), ("cut", "f8"), ("yes", "u4"), ("lag", "f8"), ("rare", "?")])
@@ -26,10 +26,6 @@ SHAPES: dict[str, list[tuple[int, ...]]] = {
     "armed": [(0, 2, 3), (SELL, 4), (SELL, 1), (1, 5, 2), (BUY, 6), (2, 3, 5)],
 }
 _MIRROR = {BUY: SELL, SELL: BUY, BUY_FOR: SELL_FOR, HOLD: HOLD}
-
-
-def n_slots(shape: str) -> int:
-    return sum(len(node) == 3 for node in SHAPES[shape])
 
 
 def all_events(setup: Setup) -> np.ndarray:
