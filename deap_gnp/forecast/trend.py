@@ -80,7 +80,7 @@ class Trend:
 
 
 def _returns_to_its_mean(values: np.ndarray, smoothing_error: float) -> bool:
-    """Whether a Dickey-Fuller test rejects wandering at the 1% level, and autoregression beats smoothing."""
+    """Whether a Dickey-Fuller test rejects wandering, and autoregression beats smoothing."""
     if len(values) < 40:
         return False
     values = (values - values.mean()) / (values.std() or 1)
@@ -90,7 +90,9 @@ def _returns_to_its_mean(values: np.ndarray, smoothing_error: float) -> bool:
     inputs = inputs[:, : max(order, 1) + 1]
     pull = least_squares(inputs, targets)[1:].sum() - 1
     spread = np.sqrt(errors[order] * np.linalg.pinv(inputs.T @ inputs)[1:, 1:].sum())
-    return bool(pull < -3.4 * spread and errors[order] * len(values) ** (order / len(values)) < smoothing_error)
+    error = errors[order] * len(values) ** (order / len(values)) / smoothing_error
+    # The test is weak against long cycles, which show instead as a wide lead over smoothing.
+    return bool((pull < -3.4 * spread and error < 1) or (pull < -2.2 * spread and error < 0.7))
 
 
 @kernel

@@ -59,9 +59,12 @@ def line(series: pd.Series, name: str, colour: str, **options: Any) -> go.Scatte
 
 def network(labels: dict[int, str], edges: list[tuple[int, int, str]], boxes: Container[int]) -> go.Figure:
     """Draw a graph, with the labels of its edges if there is room for them."""
-    graph = nx.Graph([(source, target) for source, target, _ in edges])
+    graph = nx.DiGraph([(source, target) for source, target, _ in edges])
     graph.add_nodes_from(labels)
-    places = nx.kamada_kawai_layout(graph)
+    if nx.is_directed_acyclic_graph(graph):
+        places = nx.multipartite_layout(graph, dict(enumerate(nx.topological_generations(graph))))
+    else:
+        places = nx.kamada_kawai_layout(graph.to_undirected())
     figure = go.Figure(go.Scatter(x=[x for x, _ in places.values()], y=[y for _, y in places.values()], opacity=0))
     for source, target, _ in edges:
         (x0, y0), (x1, y1) = places[source], places[target]

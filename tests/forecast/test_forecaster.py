@@ -71,6 +71,10 @@ def test_intervals_hold_what_they_claim(persistence):
     assert np.mean(held) == pytest.approx(0.8, abs=0.08)
 
 
+def test_a_long_cycle_is_not_mistaken_for_wandering():
+    assert Forecaster(seed=0).fit(datasets.load_series()).forecast(10).loc[1995:1997].max() < 50
+
+
 def test_a_seed_fixes_the_result_and_leaves_random_alone():
     before = random.getstate()
     first, second = (Forecaster(seed=3, n_jobs=n).fit(datasets.load_series()).forecast(5) for n in (1, 2))
