@@ -1,6 +1,8 @@
 """Real markets: the paper's experiment, US stocks with costs, and our accounting beside backtesting.py's.
 
 python -m benchmarks.markets --data DIR [tokyo] [stocks] [accounting]
+
+DIR/tokyo and DIR/stocks hold a CSV file of daily bars for each instrument.
 """
 
 import time
