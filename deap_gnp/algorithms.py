@@ -1,6 +1,5 @@
 """Loops in DEAP's style, for any kind of individual."""
 
-import random
 import statistics
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from deap import base, tools
 
 from deap_gnp import checks
+from deap_gnp.seeds import stream
 
 # Called after each generation with the population and the logbook. The loop stops if it returns a true value.
 Callback = Callable[[list[Any], tools.Logbook], object]
@@ -98,7 +98,7 @@ def eaClimb(
                 del child.fitness.values
             spent += log.evaluate(mutants)
             best = max(mutants, key=_height)
-            tolerated = slack * (_height(peak) - ground) * min(1, patience / (spent - began)) * random.expovariate(1)
+            tolerated = slack * (_height(peak) - ground) * min(1, patience / (spent - began)) * stream.expovariate(1)
             if _height(best) >= _height(parent) - tolerated:
                 parent = best
             if _height(best) > _height(peak):

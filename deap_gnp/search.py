@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from deap import base, tools
@@ -16,7 +17,7 @@ from deap_gnp.nodes import NodeSet
 from deap_gnp.operators.generation import genRandom
 from deap_gnp.operators.growth import mutBypass, mutInsert
 from deap_gnp.operators.mutation import mutUnused, mutUsed
-from deap_gnp.seeds import seeded
+from deap_gnp.seeds import seeded, stream
 from deap_gnp.toolbox import register_batches
 
 
@@ -29,7 +30,7 @@ class Result(NamedTuple):
 def mutMixed(individual: Network) -> tuple[Network]:
     """The mutation of `evolve`: renew unused genes, then insert or bypass a node, or change one or more used genes."""
     mutUnused(individual)
-    chance = random.random()
+    chance = stream.random()
     if chance < 0.1:
         return mutInsert(individual)
     if chance < 0.15:
@@ -74,7 +75,9 @@ def evolve(
         may_overspend = sarsa is not None and evaluator.episodes + dearest * max(8, len(brood) + 1) > max_evaluations
         return bool(callback and callback(brood, logbook)) or best >= target or may_overspend
 
-    with seeded(seed):
+    with seeded(seed), ExitStack() as afterwards:
+        afterwards.callback(random.setstate, random.getstate())
+        random.seed(stream.getrandbits(64))  # for a user's own functions, which may draw from it
         start = [Individual(network) for network in population]
         peaks, logbook = eaClimb(toolbox, max_evaluations, verbose=False, population=start, callback=is_done)
     logbook.header += ["evaluations", "max"]

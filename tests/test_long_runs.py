@@ -1,4 +1,5 @@
 import json
+import random
 import signal
 import subprocess
 import sys
@@ -79,3 +80,11 @@ def test_a_cluster_gives_the_same_result_and_survives_a_lost_worker(command, tmp
         arguments = ["--seeds", 3, "--max-evaluations", 1_000, "--scheduler", cluster.scheduler_address, "--json"]
         result = json.loads(command("compare", tmp_path / "prices.csv", *arguments)[1])
     assert result["GA"]["return"] == pytest.approx(expected.loc["GA", "return"])
+
+
+@pytest.mark.parametrize("options", [{}, {"preset": "paper"}, {"method": "ga"}, {"method": "gp"}], ids=str)
+def test_a_seed_holds_while_others_draw_from_random(options):
+    """A Dask worker's own threads do that, in the middle of a task."""
+    trader = trading.Trader(seed=0, max_evaluations=1_500, **options)
+    expected = trader.fit(PRICES).history_
+    assert trader.fit(PRICES, progress=lambda _: random.random()).history_.equals(expected)

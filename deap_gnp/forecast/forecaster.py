@@ -1,6 +1,5 @@
 """The forecaster's interface: fit, then forecast."""
 
-import random
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
@@ -22,7 +21,7 @@ from deap_gnp.forecast.series import Calendar, as_table
 from deap_gnp.forecast.view import View
 from deap_gnp.forecast.windows import MAX_HORIZON, MAX_WINDOW, Span, Windows, as_range
 from deap_gnp.learning import Minimise
-from deap_gnp.seeds import seeded
+from deap_gnp.seeds import seeded, stream
 
 MAX_STEPS = 2_000
 _FINALISTS = 4
@@ -89,7 +88,7 @@ class Forecaster:
                 if not view.scaling.trend.wanders:
                     members = furthest_ahead(members, windows.horizons[-1])
                 committee = Committee.fit(members, view, max_lags, n_threads)
-            model = Model(windows.values, view.scaling, committee, max_lags, random.getrandbits(32))
+            model = Model(windows.values, view.scaling, committee, max_lags, stream.getrandbits(32))
         return self._adopt(model, windows.columns, windows.calendar, isinstance(data, pd.Series | pd.DataFrame))
 
     def predict(self, history: Any) -> float:

@@ -1,6 +1,5 @@
 """The generator, crossover and mutations of forecasting networks, with DEAP's spelling and contracts."""
 
-import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from deap_gnp.forecast.genome import Cell, Genes, Predictor
 from deap_gnp.forecast.windows import Windows
+from deap_gnp.seeds import stream
 
 MAX_HIDDEN = 12
 MAX_INPUTS = 24
@@ -16,7 +16,7 @@ _GAIN = 0.5  # a parent's output enters the squashing function this small, where
 
 def genPerceptron(windows: Windows) -> Genes:
     """Return the genes of a first-generation network: random cells and horizon, and no hidden node."""
-    window, horizon = random.choice(windows.windows), random.choice(windows.horizons)
+    window, horizon = stream.choice(windows.windows), stream.choice(windows.horizons)
     cells = _draw_cells(windows, window, horizon)
     window = max(window, *(lag + 1 for _, lag in cells))
     return Genes(window, cells, horizon, _random_weights(np.ones((1, 1 + len(cells)))), **_draw_training())
@@ -62,19 +62,19 @@ def mutInputs(individual: Predictor, windows: Windows) -> tuple[Predictor]:
     """Add a cell, drop one, or both."""
     genes = individual.genes
     cells = list(genes.cells)
-    adds, drops = random.choice([(True, False), (False, True), (True, True)])
+    adds, drops = stream.choice([(True, False), (False, True), (True, True)])
     if drops or len(cells) >= MAX_INPUTS:
-        cells.remove(_by_strength(genes)[-1] if random.random() < 0.5 else random.choice(cells))
+        cells.remove(_by_strength(genes)[-1] if stream.random() < 0.5 else stream.choice(cells))
     if adds or not cells:
         hints = [] if windows.paper else [cell for cell in windows.hints[genes.horizon] if cell not in cells]
-        cells.append(random.choice(hints) if hints and random.random() < 0.4 else _draw_cell(windows, genes.window))
+        cells.append(stream.choice(hints) if hints and stream.random() < 0.4 else _draw_cell(windows, genes.window))
     individual.genes = _with_cells(genes, cells)
     return (individual,)
 
 
 def mutWindow(individual: Predictor, windows: Windows) -> tuple[Predictor]:
     """Redraw the window. A shorter one loses the cells beyond it, and a longer one gains a cell."""
-    genes, window = individual.genes, random.choice(windows.windows)
+    genes, window = individual.genes, stream.choice(windows.windows)
     cells = [cell for cell in genes.cells if cell[1] < window]
     if not cells or (window > genes.window and len(cells) < MAX_INPUTS):
         cells.append(_draw_cell(windows, window))
@@ -84,13 +84,13 @@ def mutWindow(individual: Predictor, windows: Windows) -> tuple[Predictor]:
 
 def mutHorizon(individual: Predictor, windows: Windows) -> tuple[Predictor]:
     """Redraw the horizon."""
-    individual.genes = replace(individual.genes, horizon=random.choice(windows.horizons))
+    individual.genes = replace(individual.genes, horizon=stream.choice(windows.horizons))
     return (individual,)
 
 
 def mutTraining(individual: Predictor) -> tuple[Predictor]:
     """Redraw one of the training parameters."""
-    name, value = random.choice(list(_draw_training().items()))
+    name, value = stream.choice(list(_draw_training().items()))
     individual.genes = replace(individual.genes, **{name: value})  # type: ignore[arg-type]
     return (individual,)
 
@@ -98,11 +98,11 @@ def mutTraining(individual: Predictor) -> tuple[Predictor]:
 def mutGrow(individual: Predictor, max_hidden: int = MAX_HIDDEN) -> tuple[Predictor]:
     """Add up to four hidden nodes, which read every input and at first hardly change the output."""
     genes = individual.genes
-    first, count = 1 + len(genes.cells), max(0, min(random.randint(1, 4), max_hidden - genes.n_hidden))
+    first, count = 1 + len(genes.cells), max(0, min(stream.randint(1, 4), max_hidden - genes.n_hidden))
     weights = np.zeros(np.add(genes.weights.shape, count), np.float32)
     weights[count:, :first], weights[count:, first + count :] = genes.weights[:, :first], genes.weights[:, first:]
     weights[:count, :first] = _random_weights(np.ones((count, first)))
-    weights[-1, first : first + count] = [random.gauss(0, 0.02) for _ in range(count)]
+    weights[-1, first : first + count] = [stream.gauss(0, 0.02) for _ in range(count)]
     individual.genes = replace(genes, weights=weights)
     return (individual,)
 
@@ -116,7 +116,7 @@ def mutPrune(individual: Predictor) -> tuple[Predictor]:
 
 def mutOneOf(individual: Predictor, mutations: Sequence[Callable[[Predictor], tuple[Predictor]]]) -> tuple[Predictor]:
     """Apply one of the mutations, chosen at random."""
-    return random.choice(mutations)(individual)
+    return stream.choice(mutations)(individual)
 
 
 def with_random_weights(genes: Genes) -> Genes:
@@ -129,31 +129,31 @@ def without_cell(genes: Genes, cell: Cell) -> Genes:
 
 def _random_weights(connected: np.ndarray) -> np.ndarray:
     weights = np.zeros(connected.shape, np.float32)
-    weights[connected > 0] = [random.gauss(0, 1) for _ in range(np.count_nonzero(connected))]
+    weights[connected > 0] = [stream.gauss(0, 1) for _ in range(np.count_nonzero(connected))]
     return weights / np.sqrt(np.maximum(connected.sum(axis=1, keepdims=True), 1), dtype=np.float32)
 
 
 def _draw_training() -> dict[str, float]:
     return {
-        "rate": 10 ** random.uniform(-1.7, -0.9),
-        "momentum": random.uniform(0.8, 0.95),
-        "tolerance": 10 ** random.uniform(-6, -4),
-        "decay": 10 ** random.uniform(-2.5, 0.3),
+        "rate": 10 ** stream.uniform(-1.7, -0.9),
+        "momentum": stream.uniform(0.8, 0.95),
+        "tolerance": 10 ** stream.uniform(-6, -4),
+        "decay": 10 ** stream.uniform(-2.5, 0.3),
     }
 
 
 def _draw_cell(windows: Windows, window: int) -> Cell:
-    return random.randrange(len(windows.columns)), random.randrange(window)
+    return stream.randrange(len(windows.columns)), stream.randrange(window)
 
 
 def _draw_cells(windows: Windows, window: int, horizon: int) -> tuple[Cell, ...]:
     """The article draws at random. By default, most networks begin with the hints or the target's latest values."""
-    chance = 1 if windows.paper else random.random()
+    chance = 1 if windows.paper else stream.random()
     if chance < 0.5 and (hints := windows.hints[horizon]):
-        return tuple(hints[: random.randint(1, len(hints))])
+        return tuple(hints[: stream.randint(1, len(hints))])
     if chance < 0.8:
         return tuple((windows.target, lag) for lag in range(min(window, MAX_INPUTS)))
-    return tuple(dict.fromkeys(_draw_cell(windows, window) for _ in range(random.randint(1, 6))))
+    return tuple(dict.fromkeys(_draw_cell(windows, window) for _ in range(stream.randint(1, 6))))
 
 
 def _by_strength(genes: Genes) -> list[Cell]:
@@ -164,7 +164,7 @@ def _by_strength(genes: Genes) -> list[Cell]:
 def _with_cells(genes: Genes, cells: Sequence[Cell]) -> Genes:
     """Keep the weights of the cells that stay, and connect new ones weakly to every node."""
     cells, old = tuple(dict.fromkeys(cells)), dict(zip(genes.cells, genes.weights.T[1:], strict=False))
-    inputs = [old[cell] if cell in old else [random.gauss(0, 0.05) for _ in genes.weights] for cell in cells]
+    inputs = [old[cell] if cell in old else [stream.gauss(0, 0.05) for _ in genes.weights] for cell in cells]
     weights = np.column_stack([genes.weights[:, 0], *inputs, genes.weights[:, 1 + len(old) :]]).astype(np.float32)
     window = max(genes.window, *(lag + 1 for _, lag in cells))
     return replace(genes, window=window, cells=cells, weights=np.ascontiguousarray(weights))

@@ -1,6 +1,5 @@
 """Crossovers. All swap whole nodes of the same number, and parents may differ in size."""
 
-import random
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -13,6 +12,7 @@ from deap_gnp.engine.jit import kernel
 from deap_gnp.engine.rng import SEED_BITS, draw
 from deap_gnp.network import Network
 from deap_gnp.operators.generation import draw_link
+from deap_gnp.seeds import stream
 
 
 def cxUniform(ind1: Network, ind2: Network, indpb: float = 0.1) -> tuple[Network, Network]:
@@ -23,13 +23,13 @@ def cxUniform(ind1: Network, ind2: Network, indpb: float = 0.1) -> tuple[Network
 def cxOnePoint(ind1: Network, ind2: Network) -> tuple[Network, Network]:
     """Swap all nodes from a random number on, as far as both parents go."""
     size = min(len(ind1), len(ind2))
-    return _swap_nodes(ind1, ind2, range(random.randint(min(2, size), size), size + 1))
+    return _swap_nodes(ind1, ind2, range(stream.randint(min(2, size), size), size + 1))
 
 
 def cxSubgraph(ind1: Network, ind2: Network, size: int = 5) -> tuple[Network, Network]:
     """Swap up to `size` nodes that are connected in the first parent, so that what works together moves together."""
     limit, links = min(len(ind1), len(ind2)), ind1.genes["links"]
-    nodes = [random.randint(1, limit)]
+    nodes = [stream.randint(1, limit)]
     for node in nodes:
         nodes += [to for to in dict.fromkeys(links[node].ravel().tolist()) if 0 < to <= limit and to not in nodes]
         if len(nodes) >= size:
@@ -52,8 +52,8 @@ def _cross(ind1: Network, ind2: Network, chances: np.ndarray) -> tuple[Network, 
     first, second = ind1.genes, ind2.genes
     if ind1.vocabulary is not ind2.vocabulary or first.shape[1] != second.shape[1]:
         raise ValueError("parents must share a node set and a number of sub-nodes")
-    ind1.seed = _swap(first, second, chances, random.getrandbits(SEED_BITS))
-    ind2.seed = random.getrandbits(SEED_BITS)
+    ind1.seed = _swap(first, second, chances, stream.getrandbits(SEED_BITS))
+    ind2.seed = stream.getrandbits(SEED_BITS)
     return ind1, ind2
 
 

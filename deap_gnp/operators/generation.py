@@ -1,6 +1,5 @@
 """Random networks, and the random genes that mutation draws too."""
 
-import random
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from deap_gnp.engine.jit import helper, kernel
 from deap_gnp.engine.rng import SEED_BITS, draw_between, draw_index
 from deap_gnp.network import Network
 from deap_gnp.nodes import NodeSet
+from deap_gnp.seeds import stream
 
 
 def genRandom(
@@ -20,7 +20,7 @@ def genRandom(
     check_size(n_judgment_nodes, n_processing_nodes, n_subnodes)
     vocabulary = nodeset.vocabulary
     genes = np.zeros((1 + n_judgment_nodes + n_processing_nodes, n_subnodes), vocabulary.dtype)
-    seed = _fill(genes, vocabulary.table, n_judgment_nodes, random.getrandbits(SEED_BITS))
+    seed = _fill(genes, vocabulary.table, n_judgment_nodes, stream.getrandbits(SEED_BITS))
     return Network.from_genes(genes, vocabulary, seed)
 
 

@@ -1,6 +1,5 @@
 """Mutations that add and delete nodes."""
 
-import random
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from deap_gnp.engine.rng import SEED_BITS, draw, draw_index
 from deap_gnp.network import Network
 from deap_gnp.operators.generation import draw_function, draw_link
 from deap_gnp.operators.mutation import change_gene, check_functions, draw_next, draw_used_link, is_used
+from deap_gnp.seeds import stream
 
 
 def mutInsert(individual: Network, max_nodes: int = 100) -> tuple[Network]:
@@ -21,13 +21,13 @@ def mutInsert(individual: Network, max_nodes: int = 100) -> tuple[Network]:
     """
     checks.whole("max_nodes", max_nodes, 1, MAX_NODES)
     table = individual.vocabulary.table
-    individual.genes, individual.seed = _insert(individual.genes, table, max_nodes, random.getrandbits(SEED_BITS))
+    individual.genes, individual.seed = _insert(individual.genes, table, max_nodes, stream.getrandbits(SEED_BITS))
     return (individual,)
 
 
 def mutBypass(individual: Network) -> tuple[Network]:
     """Lead every link to one node in use on to a node after it, which leaves that one unused."""
-    individual.seed = _bypass(individual.genes, individual.vocabulary.table, random.getrandbits(SEED_BITS))
+    individual.seed = _bypass(individual.genes, individual.vocabulary.table, stream.getrandbits(SEED_BITS))
     return (individual,)
 
 
@@ -36,7 +36,7 @@ def mutDelete(individual: Network) -> tuple[Network]:
     used: Any = individual.genes["taken"].any(axis=1)
     unused = [node for node in range(1, len(used)) if not used[node]]
     if used.any() and unused:
-        _delete(individual, [random.choice(unused)])
+        _delete(individual, [stream.choice(unused)])
     return (individual,)
 
 

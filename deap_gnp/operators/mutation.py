@@ -1,6 +1,5 @@
 """Mutations that keep a network's size."""
 
-import random
 from typing import Any
 
 from deap_gnp import checks
@@ -9,12 +8,13 @@ from deap_gnp.engine.jit import helper, kernel
 from deap_gnp.engine.rng import SEED_BITS, draw, draw_between, draw_index
 from deap_gnp.network import Network
 from deap_gnp.operators.generation import draw_function, draw_link, sort_cuts
+from deap_gnp.seeds import stream
 
 
 def mutUniform(individual: Network, indpb: float = 0.02) -> tuple[Network]:
     """The paper's mutation: redraw each link, function, parameter and cut with probability `indpb`."""
     indpb = checks.probability("indpb", indpb)
-    individual.seed = _redraw(individual.genes, individual.vocabulary.table, indpb, random.getrandbits(SEED_BITS))
+    individual.seed = _redraw(individual.genes, individual.vocabulary.table, indpb, stream.getrandbits(SEED_BITS))
     return (individual,)
 
 
@@ -28,7 +28,7 @@ def mutUsed(individual: Network, again: float = 0.0) -> tuple[Network]:
         again: The probability of another change after each.
     """
     again = min(checks.probability("again", again), 0.99)
-    individual.seed = _change_used(individual.genes, individual.vocabulary.table, again, random.getrandbits(SEED_BITS))
+    individual.seed = _change_used(individual.genes, individual.vocabulary.table, again, stream.getrandbits(SEED_BITS))
     return (individual,)
 
 
@@ -39,7 +39,7 @@ def mutUnused(individual: Network, indpb: float = 0.1) -> tuple[Network]:
     where the same answer to the same question leads in a node in use.
     """
     indpb = checks.probability("indpb", indpb)
-    individual.seed = _renew(individual.genes, individual.vocabulary.table, indpb, random.getrandbits(SEED_BITS))
+    individual.seed = _renew(individual.genes, individual.vocabulary.table, indpb, stream.getrandbits(SEED_BITS))
     return (individual,)
 
 

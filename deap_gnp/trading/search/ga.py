@@ -1,6 +1,5 @@
 """The GA baseline: a weight for each indicator's IMX, then an entry and an exit threshold for their weighted mean."""
 
-import random
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from deap import base, tools
 
 from deap_gnp.learning import Maximise
+from deap_gnp.seeds import stream
 from deap_gnp.trading.market import Market
 from deap_gnp.trading.search import baseline
 from deap_gnp.trading.search.task import QUESTION, Task, latch
@@ -35,22 +35,22 @@ def toolbox(market: Market | Task) -> base.Toolbox:
 
 
 def _random_genome(n_weights: int) -> Genome:
-    genome = Genome([0.0] * n_weights + [random.uniform(-0.9, 0.9) for _ in range(2)])
-    genome[random.randrange(n_weights)] = random.choice((-1.0, 1.0))
+    genome = Genome([0.0] * n_weights + [stream.uniform(-0.9, 0.9) for _ in range(2)])
+    genome[stream.randrange(n_weights)] = stream.choice((-1.0, 1.0))
     return genome
 
 
 def _mutate(genome: Genome) -> tuple[Genome]:
-    used, chance = [i for i, weight in enumerate(genome[:-2]) if weight], random.random()
+    used, chance = [i for i, weight in enumerate(genome[:-2]) if weight], stream.random()
     if chance < 0.5:
-        genome[-random.randint(1, 2)] += random.gauss(0, 0.15)
+        genome[-stream.randint(1, 2)] += stream.gauss(0, 0.15)
     elif chance < 0.7 or not used:
-        genome[random.randrange(len(genome) - 2)] += random.gauss(0, 0.7)
+        genome[stream.randrange(len(genome) - 2)] += stream.gauss(0, 0.7)
     else:  # drop a weight, or move it to another indicator
-        old = random.choice(used)
+        old = stream.choice(used)
         weight, genome[old] = genome[old], 0.0
         if chance < 0.9:
-            genome[random.randrange(len(genome) - 2)] = random.choice((-weight, weight))
+            genome[stream.randrange(len(genome) - 2)] = stream.choice((-weight, weight))
     return (genome,)
 
 

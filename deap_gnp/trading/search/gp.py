@@ -1,7 +1,6 @@
 """The GP baseline: a `deap.gp` tree of and, or and not over tests of the indicators. It holds while it is true."""
 
 import operator
-import random
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from deap import base, gp
 
 from deap_gnp.learning import Maximise
+from deap_gnp.seeds import stream
 from deap_gnp.trading.market import Market
 from deap_gnp.trading.search import baseline
 from deap_gnp.trading.search.task import QUESTION, Task
@@ -45,11 +45,11 @@ def _primitives(setup: Setup) -> gp.PrimitiveSet:
 
 
 def _random_test(n_patterns: list[int]) -> tuple[int, float, bool]:
-    indicator = random.randrange(len(n_patterns))
+    indicator = stream.randrange(len(n_patterns))
     return (
         indicator,
-        random.randrange(n_patterns[indicator]) if n_patterns[indicator] else random.random(),
-        random.random() < 0.5,
+        stream.randrange(n_patterns[indicator]) if n_patterns[indicator] else stream.random(),
+        stream.random() < 0.5,
     )
 
 
@@ -65,15 +65,15 @@ def toolbox(market: Market | Task) -> base.Toolbox:
 
 
 def _mutate(tree: Tree, pset: gp.PrimitiveSet) -> tuple[Tree]:
-    chance = random.random()
+    chance = stream.random()
     if chance < 0.4:
         return gp.mutUniform(tree, partial(gp.genGrow, min_=0, max_=1), pset)
     if chance < 0.6:
         return gp.mutInsert(tree, pset) if chance < 0.55 else gp.mutShrink(tree)
-    place = random.choice([i for i, node in enumerate(tree) if not node.arity])
+    place = stream.choice([i for i, node in enumerate(tree) if not node.arity])
     indicator, level, above = tree[place].value
     if isinstance(level, float):
-        tree[place] = gp.Terminal((indicator, level + random.gauss(0, 0.1), above), False, object)
+        tree[place] = gp.Terminal((indicator, level + stream.gauss(0, 0.1), above), False, object)
     return (tree,)
 
 

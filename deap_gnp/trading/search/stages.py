@@ -1,6 +1,5 @@
 """The GNP search: cover the smallest networks, extend the best by a question at a time, then let them evolve freely."""
 
-import random
 from collections.abc import Sequence
 from itertools import product
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ from deap_gnp.algorithms import eaClimb, eaElitist, evaluate_invalid
 from deap_gnp.network import Individual, Network
 from deap_gnp.operators.growth import mutInsert
 from deap_gnp.operators.mutation import mutUsed
+from deap_gnp.seeds import stream
 from deap_gnp.toolbox import register
 from deap_gnp.trading.search import shapes
 from deap_gnp.trading.search.pricing import Priced
@@ -56,7 +56,7 @@ class Stages:
 
     def attempt(self, shape: str, events: np.ndarray, mirrored: Any, durations: Any, most: int) -> list[_Plan]:
         """Evaluate a network for each row of events, or a sample of `most`. Return the best few, best first."""
-        rows = random.sample(range(len(events)), min(len(events), max(0, most)))
+        rows = stream.sample(range(len(events)), min(len(events), max(0, most)))
         mirrored, durations = (np.broadcast_to(x, len(events))[rows] for x in (mirrored, durations))
         events, fitness = events[rows], []
         vocabulary = self.task.setup.nodeset.vocabulary
@@ -159,4 +159,4 @@ def _with_lags(events: np.ndarray, lags: Sequence[int]) -> np.ndarray:
 
 
 def _mutate(network: Network) -> tuple[Network]:
-    return mutInsert(network, max_nodes=12) if random.random() < 0.3 else mutUsed(network, again=0.3)
+    return mutInsert(network, max_nodes=12) if stream.random() < 0.3 else mutUsed(network, again=0.3)
