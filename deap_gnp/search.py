@@ -1,9 +1,7 @@
 """The best search we know, in one call."""
 
 import math
-import random
 from collections.abc import Sequence
-from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from deap import base, tools
@@ -75,9 +73,7 @@ def evolve(
         may_overspend = sarsa is not None and evaluator.episodes + dearest * max(8, len(brood) + 1) > max_evaluations
         return bool(callback and callback(brood, logbook)) or best >= target or may_overspend
 
-    with seeded(seed), ExitStack() as afterwards:
-        afterwards.callback(random.setstate, random.getstate())
-        random.seed(stream.getrandbits(64))  # for a user's own functions, which may draw from it
+    with seeded(seed):
         start = [Individual(network) for network in population]
         peaks, logbook = eaClimb(toolbox, max_evaluations, verbose=False, population=start, callback=is_done)
     logbook.header += ["evaluations", "max"]

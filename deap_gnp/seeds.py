@@ -21,6 +21,7 @@ class _Stream(threading.local):
         vars(self).update(vars(random))
 
 
+_lock = threading.RLock()
 stream = cast(random.Random, _Stream())
 for _module in gp, crossover, selection:  # those of DEAP that this package's own searches use
     _module.random = stream
@@ -40,3 +41,15 @@ def seeded(seed: int | None) -> Iterator[None]:
         yield
     finally:
         vars(stream).update(outside)
+
+
+@contextmanager
+def seeded_globally(seed: int) -> Iterator[None]:
+    """Seed the global `random` for a user's own code, and give the caller's state back. Other threads' blocks wait."""
+    with _lock:
+        outside = random.getstate()
+        random.seed(seed)
+        try:
+            yield
+        finally:
+            random.setstate(outside)

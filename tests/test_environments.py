@@ -173,3 +173,13 @@ def test_the_disk_cache_serves_no_stale_or_foreign_code(tmp_path):
 def test_without_a_writable_folder_kernels_compile_in_memory(monkeypatch):
     monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
     assert kernel(lambda x: x + 1)(1) == 2
+
+
+def test_a_simulation_that_draws_from_random_replays():
+    nodeset = gnp.NodeSet()
+    nodeset.add_judgment(bool)
+    nodeset.add_action(int)
+    evaluate, network = gnp.Evaluator(gnp.Simulation(nodeset, lambda _: random.random()), None), gnp.genRandom(nodeset)
+    outside = random.getstate()
+    assert evaluate(network) == evaluate(network) == (random.Random(network.seed).random(),)
+    assert random.getstate() == outside

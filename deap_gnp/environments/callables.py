@@ -16,7 +16,7 @@ from deap_gnp.environments.tracing import Tracing, Visit
 from deap_gnp.evaluation import Sarsa
 from deap_gnp.network import Network
 from deap_gnp.nodes import NodeSet
-from deap_gnp.seeds import seeded
+from deap_gnp.seeds import seeded_globally
 
 
 class _Calls:
@@ -129,7 +129,7 @@ class Simulation(Environment):
 
     def _play(self, network: Network, rates: Rates | None, trace: bool) -> tuple[Agent, Any]:
         agent = Agent(network, self.nodeset, rates, self.n_agents, trace)
-        with seeded(network.seed):
+        with seeded_globally(network.seed):
             result = self.episode(agent)
         agent.restart()
         return agent, result
