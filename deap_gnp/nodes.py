@@ -51,8 +51,8 @@ class Vocabulary:
     def function(self, gene: np.void) -> Function:
         return (self.judgments, self.actions)[gene["kind"]][gene["function"]]
 
-    def rules(self, n_subnodes: int, n_agents: int, compiled: bool = True) -> Rules:
-        return Rules(self.table if compiled else self._objects, self.time_limit, n_agents, tuple(range(n_subnodes)))
+    def rules(self, n_subnodes: int, compiled: bool = True) -> Rules:
+        return Rules(self.table if compiled else self._objects, self.time_limit, tuple(range(n_subnodes)))
 
     @cached_property
     def _objects(self) -> list[list[Any]]:

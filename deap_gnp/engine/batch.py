@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from deap_gnp.engine.genes import JUDGMENT, PROCESSING
-from deap_gnp.engine.interpreter import BETWEEN, Rules, begin_step, restart_team, visit
+from deap_gnp.engine.interpreter import BETWEEN, Rules, begin_episode, begin_step, choose, visit
 from deap_gnp.engine.jit import helper, in_threads, kernel, unsigned
 from deap_gnp.engine.world import World
 
@@ -14,15 +14,13 @@ _LANES = 64  # episodes under way at once on a thread
 _EPISODES_A_THREAD = 16  # fewer do not repay starting one
 
 
-def run(
-    world: World, states: Any, walkers: Any, genes: Any, rules: Rules, rates: Any, outputs: Any, n_threads: int
-) -> None:
-    """Play every episode to its end, changing `states`, `walkers`, `genes` and `outputs` in place."""
+def run(world: World, states: Any, genes: Any, rules: Rules, rates: Any, outputs: Any, n_threads: int) -> None:
+    """Play every episode to its end, changing `states`, `genes` and `outputs` in place."""
     compiled = _compile_for(type(world))
 
     def work(share: slice) -> None:
-        queues = np.empty((3, _LANES + 1), np.uint32)
-        compiled(world, states, walkers, genes, rules, rates, outputs, share.start, share.stop, queues)
+        queues = np.empty((2, _LANES + 1), np.uint32)
+        compiled(world, states, genes, rules, rates, outputs, share.start, share.stop, queues)
 
     in_threads(work, len(states), min(n_threads, len(states) // _EPISODES_A_THREAD))
 
@@ -34,61 +32,53 @@ def _compile_for(cls: Any) -> Any:
 
 
 def _run(
-    world: World,
-    states: Any,
-    walkers: Any,
-    genes: Any,
-    rules: Rules,
-    rates: Any,
-    outputs: Any,
-    first: int,
-    stop: int,
-    queues: Any,
+    world: World, states: Any, genes: Any, rules: Rules, rates: Any, outputs: Any, first: int, stop: int, queues: Any
 ) -> None:
-    """Sort walkers into a queue for each phase, and empty the queues in turn.
+    """Take a block of episodes through each time step together, in a queue for each kind of node.
 
     Which kind of node comes next is what a processor cannot predict in a single walk. Here that is an index, not a
-    branch, and each loop does one kind of work on walkers that do not wait for each other.
+    branch, and each loop does one small job for episodes that do not wait for each other.
     """
     zero = np.uint64(0)
     for block in range(first, stop, _LANES):
-        judging = acting = between = zero
-        for episode in range(block, min(block + _LANES, stop)):
-            last_agent = (episode + 1) * rules.n_agents - 1
-            restart_team(walkers[last_agent], walkers, genes, rules, rates)
-            judging, acting, between = _enqueue(queues, last_agent, BETWEEN, judging, acting, between)
+        episodes = range(unsigned(block), unsigned(min(block + _LANES, stop)))
+        for episode in episodes:
+            begin_episode(states[episode], genes, rules)
+        judging = acting = zero
+        while True:
+            for episode in episodes:
+                state = states[episode]
+                if not state._finished:
+                    if unsigned(state.step) < unsigned(outputs.shape[1]):
+                        outputs[episode, unsigned(state.step)] = state.output
+                    phase = begin_step(world, state, genes, rules, rates)
+                    judging, acting = _enqueue(queues, episode, phase, judging, acting)
+            if not judging + acting:
+                break
 
-        # A queue is refilled while it is read, which is safe since writing never overtakes reading.
-        while judging + acting + between:
-            waiting, between = between, zero
-            for place in range(waiting):
-                walker = walkers[queues[BETWEEN, unsigned(place)]]
-                state = states[walker.episode]
-                if 0 <= state.step < outputs.shape[1]:
-                    outputs[walker.episode, state.step] = state.output
-                phase = begin_step(world, state, walker, walkers, genes, rules, rates)
-                judging, acting, between = _enqueue(queues, walker.teammate, phase, judging, acting, between)
+            # A queue is refilled while it is read, which is safe since writing never overtakes reading.
+            while judging + acting:
+                while judging:
+                    waiting, judging = judging, zero
+                    for place in range(waiting):
+                        choose(states[queues[JUDGMENT, place]], genes, rules, rates)
+                    for place in range(waiting):
+                        episode = queues[JUDGMENT, place]
+                        phase = visit(JUDGMENT, world, states[episode], genes, rules)
+                        judging, acting = _enqueue(queues, episode, phase, judging, acting)
 
-            while judging:
-                waiting, judging = judging, zero
+                waiting, acting = acting, zero
                 for place in range(waiting):
-                    index = queues[JUDGMENT, unsigned(place)]
-                    phase = visit(JUDGMENT, world, states[walkers[index].episode], walkers[index], genes, rules, rates)
-                    judging, acting, between = _enqueue(queues, index, phase, judging, acting, between)
-
-            waiting, acting = acting, zero
-            for place in range(waiting):
-                index = queues[PROCESSING, unsigned(place)]
-                phase = visit(PROCESSING, world, states[walkers[index].episode], walkers[index], genes, rules, rates)
-                judging, acting, between = _enqueue(queues, index, phase, judging, acting, between)
+                    choose(states[queues[PROCESSING, place]], genes, rules, rates)
+                for place in range(waiting):
+                    episode = queues[PROCESSING, place]
+                    phase = visit(PROCESSING, world, states[episode], genes, rules)
+                    if phase < BETWEEN:  # rare: an action usually ends the step
+                        judging, acting = _enqueue(queues, episode, phase, judging, acting)
 
 
 @helper
-def _enqueue(queues: Any, walker: int, phase: int, judging: Any, acting: Any, between: Any) -> tuple[Any, Any, Any]:
-    """Write the walker past the end of every queue, and return their lengths with only its own queue longer."""
-    queues[JUDGMENT, judging] = queues[PROCESSING, acting] = queues[BETWEEN, between] = walker
-    return (
-        judging + np.uint64(phase == JUDGMENT),
-        acting + np.uint64(phase == PROCESSING),
-        between + np.uint64(phase == BETWEEN),
-    )
+def _enqueue(queues: Any, episode: int, phase: int, judging: Any, acting: Any) -> tuple[Any, Any]:
+    """Write the episode past the end of both queues, and return their lengths with only its own queue longer."""
+    queues[JUDGMENT, judging] = queues[PROCESSING, acting] = episode
+    return judging + np.uint64(phase == JUDGMENT), acting + np.uint64(phase == PROCESSING)

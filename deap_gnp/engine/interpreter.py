@@ -1,35 +1,18 @@
 """The graph walk with its Sarsa update: the only one, for compiled and for Python worlds.
 
-A walker is one agent's place in one network. It is always in one of four phases: about to visit a JUDGMENT node or a
-PROCESSING node, BETWEEN two time steps, or FINISHED. Each function here does the work of one phase and returns the
-next, which leaves a driver free to take walkers in any order. Nothing is allocated.
+An episode is always in one of four phases: about to visit a JUDGMENT node or a PROCESSING node, BETWEEN two time steps,
+or FINISHED. The functions here do a small piece of work each, and all that they remember is in the episode's state,
+which leaves a driver free to take episodes in any order. Nothing is allocated.
 """
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from deap_gnp.engine.genes import JUDGMENT, Record
-from deap_gnp.engine.jit import helper, unsigned
+from deap_gnp.engine.jit import either, helper, unsigned
 from deap_gnp.engine.rng import SEED_BITS, draw
 from deap_gnp.engine.world import CONTINUE, DONE, World, act, advance, judge
 
 BETWEEN, FINISHED = 2, 3
-
-WALKER = np.dtype(
-    [
-        ("reward", "f8"),  # earned since the last sub-node was chosen
-        ("rng", "u4"),
-        ("time", "i4"),  # units left in this step
-        ("start", "u4"),  # this field and the next two index the flat genes
-        ("node", "u4"),
-        ("last", "u4"),  # the sub-node that awaits its update, or `start` if none does
-        ("episode", "u4"),
-        ("teammate", "u4"),  # the walker that moves next: itself, unless agents take turns
-        ("failed", "?"),  # the judgment at `last` returned an outcome without a link, left in `time`
-    ],
-    align=True,
-)
 
 
 class Rules(NamedTuple):
@@ -37,7 +20,6 @@ class Rules(NamedTuple):
 
     functions: Any
     time_limit: int
-    n_agents: int
     subnodes: tuple[int, ...]  # (0, 1, ...): a tuple's length is known when compiling, so loops over it unroll
 
 
@@ -49,100 +31,104 @@ class Rates(NamedTuple):
     epsilon: float
 
 
-@helper
-def visit(kind: int, world: World, state: Record, walker: Record, genes: Any, rules: Rules, rates: Any) -> int:
-    """Run the walker's node, which is of this `kind`, and follow its link."""
-    chosen = _choose(walker, genes, rules, rates)
-    gene = genes[unsigned(chosen)]
-    _update(walker, genes, gene.q, rates)
-    walker.last = chosen
+def walk_fields(n_agents: int) -> list[tuple[Any, ...]]:
+    """Return the fields that the walk adds to a world's state. One record for both spares a lookup at every node."""
+    return [
+        ("_start", "u4"),  # this field and the next two index the flat genes
+        ("_node", "u4"),
+        ("_last", "u4"),  # the sub-node that was chosen last and awaits its update, or `_start` if none does
+        ("_rng", "u4"),
+        ("_time", "i4"),  # units left in this step
+        ("_agent", "u2"),  # whose turn it is
+        ("_finished", "?"),
+        ("_failed", "?"),  # the judgment at `_last` returned an outcome without a link, left in `_time`
+        ("_waiting", "f8", (n_agents, 3)),  # each agent's node, last sub-node and reward, between its turns
+    ]
 
+
+@helper
+def choose(state: Record, genes: Any, rules: Rules, rates: Any) -> None:
+    """Pick a sub-node of the current node epsilon-greedily, with ties to the first, and update the one before."""
+    choice, best = 0, genes[state._node].q
+    for subnode in range(1, len(rules.subnodes)):
+        q = genes[unsigned(state._node + subnode)].q
+        choice = subnode if q > best else choice
+        best = max(best, q)
+    if rates is not None:
+        state._rng, _ = draw(state._rng)
+        # Each sub-node has an equal stretch of the generator's states below epsilon's share of them.
+        stretch = rates.epsilon * 2**SEED_BITS / len(rules.subnodes)
+        for subnode in range(len(rules.subnodes) - 1, -1, -1):
+            choice = subnode if state._rng < int(stretch * (subnode + 1)) else choice
+    chosen = unsigned(state._node + choice)
+    _update(state, genes, genes[chosen].q, rates)
+    state._last = chosen
+
+
+@helper
+def visit(kind: int, world: World, state: Record, genes: Any, rules: Rules) -> int:
+    """Run the chosen sub-node, which is of this `kind`, follow its link, and return the next phase."""
+    gene = genes[state._last]
     function = rules.functions[kind][gene.function]
     outcome = 0
     if kind == JUDGMENT:
         outcome = judge(world, state, gene)
         if not 0 <= outcome < function.n_links:
-            walker.failed, walker.time = True, outcome
+            state._finished, state._failed, state._time = True, True, outcome
             return FINISHED
     else:
         act(world, state, gene)
-        collect(state, walker)
-
     gene.taken |= 1 << outcome
-    walker.time -= function.delay
-    next_kind = _move(walker, genes, gene.links[unsigned(outcome)], rules)
-    return next_kind if walker.time > 0 else BETWEEN
+    node = state._node = state._start + gene.links[unsigned(outcome)] * len(rules.subnodes)
+    time = state._time = state._time - function.delay
+    return either(time > 0, genes[unsigned(node)].kind, BETWEEN)
 
 
 @helper
-def begin_step(world: World, state: Record, walker: Record, walkers: Any, genes: Any, rules: Rules, rates: Any) -> int:
-    """Advance the world after the walker's step, and return the phase of its teammate, who moves next."""
+def begin_step(world: World, state: Record, genes: Any, rules: Rules, rates: Any) -> int:
+    """Advance the world, give the turn to the next agent, and return the next phase."""
     state.step += 1
     signal = advance(world, state)
-    collect(state, walker)
     if signal != CONTINUE:
-        restart_team(walker, walkers, genes, rules, rates)
+        restart(state, genes, rules, rates)
         if signal == DONE:
+            state._finished = True
             return FINISHED
-    teammate = walkers[walker.teammate]
-    teammate.time = rules.time_limit
-    return genes[teammate.node].kind
+    _pass_turn(state)
+    state._time = rules.time_limit
+    return genes[state._node].kind
 
 
 @helper
-def restart_team(walker: Record, walkers: Any, genes: Any, rules: Rules, rates: Any) -> None:
+def begin_episode(state: Record, genes: Any, rules: Rules) -> None:
+    """Prepare a state whose `_start` and `_rng` are set."""
+    state._agent = len(state._waiting) - 1
+    restart(state, genes, rules, None)
+
+
+@helper
+def restart(state: Record, genes: Any, rules: Rules, rates: Any) -> None:
     """End each agent's walk, with nothing left to expect, and put it on the first node."""
-    for _ in range(rules.n_agents):
-        walker = walkers[walker.teammate]
-        _update(walker, genes, 0.0, rates)
-        walker.last = walker.start
-        _move(walker, genes, genes[walker.start].links[0], rules)
+    for _ in range(len(state._waiting)):
+        _pass_turn(state)
+        _update(state, genes, 0.0, rates)
+        state._last = state._start
+        state._node = state._start + genes[state._start].links[0] * len(rules.subnodes)
 
 
 @helper
-def collect(state: Record, walker: Record) -> None:
-    """Credit the walker with the reward that the world has paid."""
-    walker.reward += state.reward
+def _update(state: Record, genes: Any, next_q: float, rates: Any) -> None:
+    if rates is not None and state._last != state._start:
+        gene = genes[state._last]
+        gene.q += rates.alpha * (state.reward + rates.gamma * next_q - gene.q)
     state.reward = 0.0
 
 
 @helper
-def _choose(walker: Record, genes: Any, rules: Rules, rates: Any) -> int:
-    """Pick a sub-node epsilon-greedily; ties go to the first."""
-    choice, best = 0, genes[walker.node].q
-    for subnode in range(1, len(rules.subnodes)):
-        q = genes[walker.node + subnode].q
-        choice = subnode if q > best else choice
-        best = max(best, q)
-    if rates is not None:
-        walker.rng, _ = draw(walker.rng)
-        # Each sub-node has an equal stretch of the generator's states below epsilon's share of them.
-        stretch = rates.epsilon * 2**SEED_BITS / len(rules.subnodes)
-        for subnode in range(len(rules.subnodes) - 1, -1, -1):
-            choice = subnode if walker.rng < int(stretch * (subnode + 1)) else choice
-    return walker.node + choice
-
-
-@helper
-def _update(walker: Record, genes: Any, next_q: float, rates: Any) -> None:
-    if rates is not None and walker.last != walker.start:
-        gene = genes[walker.last]
-        gene.q += rates.alpha * (walker.reward + rates.gamma * next_q - gene.q)
-    walker.reward = 0.0
-
-
-@helper
-def _move(walker: Record, genes: Any, node: int, rules: Rules) -> int:
-    walker.node = walker.start + node * len(rules.subnodes)
-    return genes[walker.node].kind
-
-
-def new_walkers(starts: np.ndarray, seeds: np.ndarray, n_agents: int) -> np.ndarray:
-    """Return a ring of walkers for each episode, whose genes begin at `starts`."""
-    walkers = np.zeros((len(starts), n_agents), WALKER)
-    episodes, agents = np.arange(len(starts))[:, None], np.arange(n_agents)
-    walkers["start"] = walkers["last"] = starts[:, None]
-    walkers["rng"] = (seeds[:, None] + agents * 0x9E3779B9) % 2**SEED_BITS  # the golden ratio spreads the streams
-    walkers["episode"] = episodes
-    walkers["teammate"] = episodes * n_agents + (agents + 1) % n_agents
-    return walkers.reshape(-1)
+def _pass_turn(state: Record) -> None:
+    if len(state._waiting) > 1:  # known when compiling
+        place = state._waiting[state._agent]
+        place[0], place[1], place[2] = state._node, state._last, state.reward
+        state._agent = (state._agent + 1) % len(state._waiting)
+        place = state._waiting[state._agent]
+        state._node, state._last, state.reward = int(place[0]), int(place[1]), place[2]

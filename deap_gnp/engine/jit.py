@@ -12,7 +12,7 @@ from typing import Any
 import joblib
 import numba
 import numpy as np
-from numba.extending import overload, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
 from deap_gnp import checks
 
@@ -27,6 +27,24 @@ def unsigned(index: Any) -> Any:
 
 
 overload(unsigned, strict=False, jit_options=INLINED)(lambda index: lambda index: np.uint64(index))
+
+
+def either(condition: Any, yes: int, no: int) -> int:
+    """`yes if condition else no`, for a condition that no processor could predict: it never compiles to a branch."""
+    return yes if condition else no
+
+
+@intrinsic
+def _select(_: Any, condition: Any, yes: Any, no: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        selection = builder.select(*arguments)
+        selection.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return selection
+
+    return numba.int64(numba.boolean, numba.int64, numba.int64), generate
+
+
+overload(either, strict=False, jit_options=INLINED)(lambda condition, yes, no: lambda c, yes, no: _select(c, yes, no))
 
 
 def kernel(function: Any, *, methods: Iterable[Any] = (), cache: bool = True, **options: Any) -> Any:

@@ -5,7 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from deap_gnp.engine.interpreter import BETWEEN, FINISHED, Rates, Rules, begin_step, new_walkers, restart_team, visit
+from deap_gnp.engine.interpreter import (
+    BETWEEN,
+    FINISHED,
+    Rates,
+    Rules,
+    begin_episode,
+    begin_step,
+    choose,
+    restart,
+    visit,
+    walk_fields,
+)
 from deap_gnp.engine.world import World
 
 
@@ -22,27 +33,34 @@ class Walk:
     """Walks a copy of a network's genes. `rules.functions` must have been through `as_objects`."""
 
     def __init__(
-        self, world: World, state: Any, genes: np.ndarray, rules: Rules, rates: Rates | None, seed: int
+        self,
+        world: World,
+        state: dict[str, Any],
+        genes: np.ndarray,
+        rules: Rules,
+        rates: Rates | None,
+        seed: int,
+        n_agents: int,
     ) -> None:
-        self.world, self.state, self.rules, self.rates = world, state, rules, rates
+        self.world, self.rules, self.rates = world, rules, rates
         self._original, self.genes = genes, as_objects(genes.reshape(-1))
         for index, gene in enumerate(self.genes):
             gene.taken, gene.index = 0, index
-        self.walkers = as_objects(new_walkers(np.zeros(1, int), np.array([seed]), rules.n_agents))
-        self.walker = self.walkers[-1]  # the last to have moved
-        self.restart()
+        (self.state,) = as_objects(np.zeros(1, walk_fields(n_agents)))
+        vars(self.state).update(state, _rng=seed)
+        begin_episode(self.state, self.genes, rules)
 
     def step(self) -> bool:
-        """Take the next agent's step. Return False if the world was done instead, or if `walker.failed`."""
+        """Take the next agent's step. Return False if the world was done instead, or if a judgment failed."""
         world, state, genes, rules, rates = self.world, self.state, self.genes, self.rules, self.rates
-        phase = begin_step(world, state, self.walker, self.walkers, genes, rules, rates)
-        walker = self.walker = self.walkers[self.walker.teammate]
+        phase = begin_step(world, state, genes, rules, rates)
         while phase < BETWEEN:
-            phase = visit(phase, world, state, walker, genes, rules, rates)
+            choose(state, genes, rules, rates)
+            phase = visit(phase, world, state, genes, rules)
         return phase != FINISHED
 
     def restart(self) -> None:
-        restart_team(self.walker, self.walkers, self.genes, self.rules, self.rates)
+        restart(self.state, self.genes, self.rules, self.rates)
 
     def result(self) -> np.ndarray:
         """Return the genes as they now are."""

@@ -1,14 +1,13 @@
 """Problems written as plain Python functions."""
 
 from collections.abc import Callable, Mapping, Sequence
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from deap_gnp import checks
 from deap_gnp.engine.genes import Record
-from deap_gnp.engine.interpreter import Rates, collect
+from deap_gnp.engine.interpreter import Rates
 from deap_gnp.engine.stepper import Walk
 from deap_gnp.engine.world import BASE_STATE, CONTINUE, section
 from deap_gnp.environments.base import MAX_AGENTS, Environment, Objective, check_vocabulary
@@ -55,9 +54,12 @@ class Agent:
         self._network, vocabulary = network, network.vocabulary
         self._tracing = Tracing(_Calls(nodeset), vocabulary, network.n_subnodes)
         world = self._tracing if trace else self._tracing.world
-        rules = vocabulary.rules(network.n_subnodes, checks.whole("n_agents", n_agents, 1, MAX_AGENTS), compiled=False)
-        self._state = SimpleNamespace(**BASE_STATE)
-        self._walk = Walk(world, self._state, network.genes, rules, rates, network.seed)
+        rules, n_agents = (
+            vocabulary.rules(network.n_subnodes, compiled=False),
+            checks.whole("n_agents", n_agents, 1, MAX_AGENTS),
+        )
+        self._walk = Walk(world, BASE_STATE, network.genes, rules, rates, network.seed, n_agents)
+        self._state = self._walk.state
 
     def __call__(self, *arguments: Any) -> Any:
         """Take a time step, passing `arguments` to each function. Return the last action's result, or None."""
@@ -71,7 +73,6 @@ class Agent:
 
     def restart(self) -> None:
         """End the episode, which settles its last reward, and return to the start node."""
-        collect(self._state, self._walk.walker)
         self._walk.restart()
 
     @property

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from deap_gnp import checks
 from deap_gnp.engine import batch
 from deap_gnp.engine.genes import stack, unstack
-from deap_gnp.engine.interpreter import Rates, new_walkers
+from deap_gnp.engine.interpreter import Rates, walk_fields
 from deap_gnp.engine.stepper import Walk
 from deap_gnp.engine.validation import validate
 from deap_gnp.engine.world import BASE_STATE, World
@@ -49,7 +48,8 @@ class CompiledEnvironment(Environment):
         self.state = {**BASE_STATE, **(state or {})}
         self.state["score"] = float(self.state["score"])  # a whole number here would drop fractions without a word
         fields = [(name, np.asarray(value).dtype, np.shape(value)) for name, value in self.state.items()]
-        self._initial = np.array([tuple(self.state.values())], np.dtype(fields, align=True))
+        self._initial = np.zeros(1, np.dtype(walk_fields(self.n_agents) + fields, align=True))
+        self._initial[list(self.state)] = tuple(self.state.values())
 
     def play(
         self,
@@ -75,13 +75,12 @@ class CompiledEnvironment(Environment):
         genes, bounds = stack(networks)
         validate(genes, bounds, n_subnodes, vocabulary.table)
         genes["taken"] = 0
-        walkers = new_walkers(bounds[:-1], np.zeros(len(networks), int) if seeds is None else seeds, self.n_agents)
         states = self._initial.repeat(len(networks))
+        states["_start"], states["_rng"] = bounds[:-1], 0 if seeds is None else seeds
         outputs = np.zeros((len(networks), n_outputs), np.int16)
-        rules = vocabulary.rules(n_subnodes, self.n_agents)
-        batch.run(self.world, states, walkers, genes, rules, rates, outputs, n_threads)
-        for walker in walkers[walkers["failed"]][:1]:
-            raise vocabulary.function(genes[walker["last"]]).bad_outcome(int(walker["time"]))
+        batch.run(self.world, states, genes, vocabulary.rules(n_subnodes), rates, outputs, n_threads)
+        for state in states[np.flatnonzero(states["_failed"])[:1]]:
+            raise vocabulary.function(genes[state["_last"]]).bad_outcome(int(state["_time"]))
         return Episodes(unstack(genes, bounds, n_subnodes), states, outputs)
 
     def trace(self, network: Network) -> list[Visit]:
@@ -89,12 +88,12 @@ class CompiledEnvironment(Environment):
         check_vocabulary([network], self.nodeset)
         network.validate()
         world = Tracing(self.world, network.vocabulary, network.n_subnodes)
-        rules = network.vocabulary.rules(network.n_subnodes, self.n_agents, compiled=False)
-        walk = Walk(world, SimpleNamespace(**deepcopy(self.state)), network.genes, rules, None, network.seed)
+        rules = network.vocabulary.rules(network.n_subnodes, compiled=False)
+        walk = Walk(world, deepcopy(self.state), network.genes, rules, None, network.seed, self.n_agents)
         while walk.step():
             pass
-        if walk.walker.failed:
-            raise network.vocabulary.function(network.genes.flat[walk.walker.last]).bad_outcome(walk.walker.time)
+        if walk.state._failed:
+            raise network.vocabulary.function(network.genes.flat[walk.state._last]).bad_outcome(walk.state._time)
         return world.path
 
     def _measure(self, objective: Objective, states: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from deap_gnp.engine.genes import Record
-from deap_gnp.engine.jit import unsigned
+from deap_gnp.engine.jit import either, unsigned
 from deap_gnp.engine.world import CONTINUE, DONE, section
 from deap_gnp.trading.account import Terms, trade
 
@@ -34,46 +34,46 @@ class Exchange(NamedTuple):
     moves: np.ndarray  # the reward for holding from the open before to this one
     terms: Terms
     floor: int  # the position after a sale
-    timers: bool
-    sale_reward: float  # for each unit of a closed trade's profit
+    paper: bool  # no delays or timers, and a sale is rewarded with its profit
     trade_penalty: float
 
     @classmethod
     def of(cls, cells: np.ndarray, opens: np.ndarray, terms: Terms, floor: int, paper: bool) -> Self:
-        """The paper rewards a sale with its profit. Otherwise each bar is rewarded, in units of the volatility."""
+        """Outside the paper's preset each bar is rewarded, in units of the volatility."""
         moves = np.diff(np.log(opens), prepend=np.log(opens[0]))
-        scale = 0.0 if paper else 1 / (moves.std() or 1.0)
-        return cls(
-            cells, opens, moves * scale, terms, floor, not paper, float(paper), (terms.cost + terms.slippage) * scale
-        )
+        scale = 1 / (moves.std() or 1.0)
+        return cls(cells, opens, moves * scale, terms, floor, paper, (terms.cost + terms.slippage) * scale)
 
     def advance(self, state: Record) -> int:
         if state.step == len(self.opens):
             return DONE
-        state.reward += state.position * self.moves[unsigned(state.step)]
+        if not self.paper:
+            state.reward += state.position * self.moves[unsigned(state.step)]
         return CONTINUE
 
     def judge(self, state: Record, gene: Record) -> int:
-        bar = max(0, state.step - max(0, int(gene.parameter)))
+        bar = state.step if self.paper else max(0, state.step - max(0, int(gene.parameter)))
         cell = self.cells[unsigned(bar), gene.function]
         state.imx += float(cell["imx"])
         state.votes += int(cell["votes"])
         return cell["section"] + section(gene, float(cell["level"]))
 
     def act(self, state: Record, gene: Record) -> None:
-        # Arithmetic in place of branches, which a processor could not predict: only a trade is worth one.
-        buying = gene.function % 2 == 0
+        action, held = gene.function, state.position
+        buying = action % 2 == 0
         strong = state.imx >= gene.parameter * state.votes  # the mean IMX is at least the threshold
-        applies = (gene.function != HOLD) & ((gene.function > SELL_IF) | ((state.votes > 0) & (strong == buying)))
+        applies = (state.votes > 0) & (strong == buying)
         state.imx, state.votes = 0.0, 0
-        ordered = self.floor + buying * (1 - self.floor)
-        wanted = state.afterwards if state.step >= state.expiry else state.position
-        wanted += applies * (ordered - wanted)
-        if self.timers and applies:
-            state.expiry = state.step + int(gene.parameter) if gene.function >= BUY_FOR else _NEVER
-            state.afterwards = 1 + self.floor - ordered
+        ordered = either(buying, 1, self.floor)
+        if not self.paper:
+            applies = (action != HOLD) & (applies | (action >= BUY))
+            held = either(state.step >= state.expiry, state.afterwards, held)
+            expiry = either(action >= BUY_FOR, state.step + int(gene.parameter), _NEVER)
+            state.expiry = either(applies, expiry, state.expiry)
+            state.afterwards = either(applies, 1 + self.floor - ordered, state.afterwards)
+        wanted = either(applies, ordered, held)
         if wanted != state.position:
             profit = trade(state, wanted, self.opens[unsigned(state.step)], self.terms)
             state.score += profit
-            state.reward += profit * self.sale_reward - self.trade_penalty
+            state.reward += profit if self.paper else -self.trade_penalty
             state.output = state.position
