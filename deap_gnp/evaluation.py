@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,7 @@ class Evaluator(BatchEvaluator):
     def batch(self, individuals: Sequence[Network]) -> list[Score]:
         check_vocabulary(individuals, self.environment.nodeset)
         scores: list[Score] = []
-        for _, group in groupby(individuals, lambda individual: individual.n_subnodes):
+        for _, group in groupby(individuals, attrgetter("n_subnodes")):
             networks = list(group)
             genes, values = self._evaluate(networks)
             scores += map(Network.scored, networks, values.tolist(), genes)
@@ -122,7 +123,8 @@ class Evaluator(BatchEvaluator):
         self, genes: list[np.ndarray], seeds: np.ndarray, rates: Rates | None
     ) -> tuple[list[np.ndarray], np.ndarray]:
         measured = [objective for objective in self.objectives if objective != "size"]
-        genes, measures = self.environment.play(genes, seeds, rates, measured, self.n_threads)
+        played, measures = self.environment.play(genes, seeds, rates, measured, self.n_threads)
+        genes = list(played)
         self.episodes += len(genes)
         columns = [
             [count_visited(network) for network in genes] if objective == "size" else measures.pop(0)

@@ -7,7 +7,7 @@ hands those to the individual when its values are set.
 
 import weakref
 from collections.abc import Callable, Iterable, Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 from functools import cache, partial
 from typing import Any, ClassVar, Self
 
@@ -41,9 +41,9 @@ class Learner:
         """Return the result of an evaluation, which takes effect when the fitness is next set."""
         score = Score(values)
         score.genes = genes
-        fitness = vars(self).get("fitness")
+        fitness = getattr(self, "fitness", None)
         if fitness is not None:
-            if getattr(fitness, "_owner", None) is not weakref.ref(self):
+            if not isinstance(fitness, _LearningFitness) or fitness._owner() is not self:
                 self._adopt(fitness)
             fitness._pending = genes  # in case a decorator puts the values in a tuple of its own
         return score
@@ -69,7 +69,12 @@ class Learner:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if "fitness" in state:
-            self._adopt(self.fitness.__deepcopy__({}))  # a shallow copy must not take its original's fitness
+            self._adopt(copy(self.fitness))  # a shallow copy must not take its original's fitness
+
+
+def clone(individual: Any) -> Any:
+    """`deepcopy`, less the bookkeeping that takes a third of its time on a learner."""
+    return individual.__deepcopy__({}) if isinstance(individual, Learner) else deepcopy(individual)
 
 
 class BatchEvaluator:
@@ -107,6 +112,7 @@ class Minimise(base.Fitness):
 class _LearningFitness:
     """Mixed into the user's fitness class."""
 
+    wvalues: tuple[float, ...]
     _plain: Any
     _pending: Any = None
     _owner: Callable[[], Learner | None] = staticmethod(lambda: None)
@@ -129,18 +135,15 @@ class _LearningFitness:
         self._pending = None
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = object.__new__(type(self))
-        twin.__dict__ = self._state()
+        if self._plain.__deepcopy__ is not base.Fitness.__deepcopy__:
+            return self._plain.__deepcopy__(self, memo)
+        twin = object.__new__(type(self))  # as DEAP copies, without checking the weights again
+        twin.wvalues = self.wvalues
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _blank_fitness, (_describe(self._plain),), self._state()
-
-    def _state(self) -> dict[str, Any]:
-        state = vars(self).copy()
-        state.pop("_owner", None)
-        state.pop("_pending", None)
-        return state
+        state = {name: value for name, value in vars(self).items() if name not in ("_owner", "_pending")}
+        return _blank_fitness, (_describe(self._plain),), state
 
 
 @cache

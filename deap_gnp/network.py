@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from deap_gnp.engine.genes import MAX_NODES, MAX_SUBNODES
+from deap_gnp.engine.genes import MAX_NODES, MAX_SUBNODES, Stack
 from deap_gnp.engine.validation import validate
 from deap_gnp.learning import Learner, Maximise
 from deap_gnp.nodes import Vocabulary
@@ -54,7 +54,7 @@ class Network(Learner):
         """Raise a `ValueError` that names the node, if the genes are not a network."""
         if not (0 < len(self) <= MAX_NODES and 0 < self.n_subnodes <= MAX_SUBNODES):
             raise ValueError(f"a network has 1 to {MAX_NODES:,} nodes of 1 to {MAX_SUBNODES} sub-nodes")
-        validate(self._genes.reshape(-1), np.array([0, self._genes.size]), self.n_subnodes, self.vocabulary.table)
+        validate(Stack.of([self._genes]), self.vocabulary.table)
 
     def __len__(self) -> int:
         """The number of nodes, the start node aside."""

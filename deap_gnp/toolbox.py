@@ -1,6 +1,7 @@
 """Putting GNP in a user's toolbox."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ from deap import base, tools
 from deap_gnp import checks
 from deap_gnp.environments.base import Environment, Objective
 from deap_gnp.evaluation import DEFAULT_SARSA, Evaluator, Sarsa
-from deap_gnp.learning import batch_map
+from deap_gnp.learning import batch_map, clone
 from deap_gnp.network import Network
 from deap_gnp.operators.crossover import cxUniform
 from deap_gnp.operators.generation import check_size, genRandom
@@ -28,7 +29,7 @@ def register(
     objectives: Objective | Sequence[Objective] | None = None,
     n_jobs: int | None = None,
 ) -> None:
-    """Register `individual`, `population`, `evaluate`, `mate`, `mutate` and, unless the user has set it, `map`.
+    """Register `individual`, `population`, `evaluate`, `mate`, `mutate` and, unless set, `map` and `clone`.
 
     Args:
         cls: The class from `creator.create(name, gnp.Network, fitness=...)`.
@@ -49,10 +50,11 @@ def register(
 
 
 def register_batches(toolbox: base.Toolbox) -> None:
-    """Register `population`, from the toolbox's `individual`, and `batch_map` where `map` is still the built-in."""
+    """Register `population`, from the toolbox's `individual`; and a faster `map` and `clone`, in place of DEAP's."""
     toolbox.register("population", _population, toolbox.individual)
-    if getattr(toolbox.map, "func", toolbox.map) is map:
-        toolbox.register("map", batch_map)
+    for name, stock, faster in ("map", map, batch_map), ("clone", deepcopy, clone):
+        if getattr(toolbox, name) is stock or getattr(getattr(toolbox, name), "func", None) is stock:
+            toolbox.register(name, faster)
 
 
 def _population(individual: Any, n: int) -> list[Any]:

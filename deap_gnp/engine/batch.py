@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from deap_gnp.engine.genes import JUDGMENT, PROCESSING
-from deap_gnp.engine.interpreter import BETWEEN, Rules, begin_episode, begin_step, choose, visit
+from deap_gnp.engine.interpreter import Rules, begin_episode, begin_step, choose, phase, visit
 from deap_gnp.engine.jit import helper, in_threads, kernel, unsigned
 from deap_gnp.engine.world import World
 
@@ -51,8 +51,8 @@ def _run(
                 if not state._finished:
                     if unsigned(state.step) < unsigned(outputs.shape[1]):
                         outputs[episode, unsigned(state.step)] = state.output
-                    phase = begin_step(world, state, genes, rules, rates)
-                    judging, acting = _enqueue(queues, episode, phase, judging, acting)
+                    begin_step(world, state, genes, rules, rates)
+                    judging, acting = _enqueue(queues, episode, phase(state, genes), judging, acting)
             if not judging + acting:
                 break
 
@@ -63,22 +63,23 @@ def _run(
                     for place in range(waiting):
                         choose(states[queues[JUDGMENT, place]], genes, rules, rates)
                     for place in range(waiting):
+                        visit(JUDGMENT, world, states[queues[JUDGMENT, place]], genes, rules)
+                    for place in range(waiting):
                         episode = queues[JUDGMENT, place]
-                        phase = visit(JUDGMENT, world, states[episode], genes, rules)
-                        judging, acting = _enqueue(queues, episode, phase, judging, acting)
+                        judging, acting = _enqueue(queues, episode, phase(states[episode], genes), judging, acting)
 
                 waiting, acting = acting, zero
                 for place in range(waiting):
                     choose(states[queues[PROCESSING, place]], genes, rules, rates)
                 for place in range(waiting):
                     episode = queues[PROCESSING, place]
-                    phase = visit(PROCESSING, world, states[episode], genes, rules)
-                    if phase < BETWEEN:  # rare: an action usually ends the step
-                        judging, acting = _enqueue(queues, episode, phase, judging, acting)
+                    visit(PROCESSING, world, states[episode], genes, rules)
+                    if states[episode]._time > 0:  # rare: an action usually ends the step
+                        judging, acting = _enqueue(queues, episode, phase(states[episode], genes), judging, acting)
 
 
 @helper
-def _enqueue(queues: Any, episode: int, phase: int, judging: Any, acting: Any) -> tuple[Any, Any]:
+def _enqueue(queues: Any, episode: int, kind: int, judging: Any, acting: Any) -> tuple[Any, Any]:
     """Write the episode past the end of both queues, and return their lengths with only its own queue longer."""
     queues[JUDGMENT, judging] = queues[PROCESSING, acting] = episode
-    return judging + np.uint64(phase == JUDGMENT), acting + np.uint64(phase == PROCESSING)
+    return judging + np.uint64(kind == JUDGMENT), acting + np.uint64(kind == PROCESSING)

@@ -1,9 +1,9 @@
 """The memory layout of a network: an array of nodes x sub-nodes, whose row 0 is the start node."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import pairwise
-from typing import Any, TypeAlias
+from itertools import accumulate, pairwise
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -49,12 +49,31 @@ def gene_dtype(n_links: int, n_cuts: int) -> np.dtype:
     return np.dtype(fields, align=True)
 
 
-def stack(networks: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Return a flat copy of all these networks' sub-nodes, and the bounds between networks."""
-    genes = np.frombuffer(bytearray().join([network.tobytes() for network in networks]), networks[0].dtype)
-    return genes, np.cumsum([0] + [network.size for network in networks])
+class Stack(Sequence[np.ndarray]):
+    """The genes of many networks in one `flat` array of sub-nodes, with the `bounds` between networks."""
 
+    def __init__(self, flat: np.ndarray, bounds: np.ndarray, n_subnodes: int) -> None:
+        self.flat, self.bounds, self.n_subnodes = flat, bounds, n_subnodes
 
-def unstack(genes: np.ndarray, bounds: np.ndarray, n_subnodes: int) -> list[np.ndarray]:
-    nodes = genes.reshape(-1, n_subnodes)
-    return [nodes[start:stop] for start, stop in pairwise((bounds // n_subnodes).tolist())]
+    @classmethod
+    def of(cls, networks: Sequence[np.ndarray]) -> Self:
+        """Return a copy of these networks. It is made by bytes, since NumPy would copy a field at a time."""
+        first = networks[0]
+        if isinstance(networks, Stack):
+            parts, bounds = [networks.flat], networks.bounds
+        else:
+            parts, bounds = list(networks), np.array([0, *accumulate([network.size for network in networks])])
+        flat = np.frombuffer(bytearray().join(map(np.ndarray.tobytes, parts)), first.dtype)
+        return cls(flat, bounds, first.shape[1])
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[number] for number in range(len(self))[index]]
+        return self.flat[self.bounds[:-1][index] : self.bounds[1:][index]].reshape(-1, self.n_subnodes)
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        nodes = self.flat.reshape(-1, self.n_subnodes)
+        return iter([nodes[start:stop] for start, stop in pairwise((self.bounds // self.n_subnodes).tolist())])

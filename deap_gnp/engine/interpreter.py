@@ -1,8 +1,8 @@
 """The graph walk with its Sarsa update: the only one, for compiled and for Python worlds.
 
-An episode is always in one of four phases: about to visit a JUDGMENT node or a PROCESSING node, BETWEEN two time steps,
-or FINISHED. The functions here do a small piece of work each, and all that they remember is in the episode's state,
-which leaves a driver free to take episodes in any order. Nothing is allocated.
+An episode is always in one of three phases: at a JUDGMENT node, at a PROCESSING node, or BETWEEN two time steps. The
+functions here do a small piece of work each, and all that they remember is in the episode's state, which leaves a
+driver free to take episodes in any order. Nothing is allocated.
 """
 
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from deap_gnp.engine.jit import either, helper, unsigned
 from deap_gnp.engine.rng import SEED_BITS, draw
 from deap_gnp.engine.world import CONTINUE, DONE, World, act, advance, judge
 
-BETWEEN, FINISHED = 2, 3
+BETWEEN = 2
 
 
 class Rules(NamedTuple):
@@ -41,9 +41,15 @@ def walk_fields(n_agents: int) -> list[tuple[Any, ...]]:
         ("_time", "i4"),  # units left in this step
         ("_agent", "u2"),  # whose turn it is
         ("_finished", "?"),
-        ("_failed", "?"),  # the judgment at `_last` returned an outcome without a link, left in `_time`
+        ("_failed", "?"),  # the judgment at `_last` returned `_outcome`, which has no link
+        ("_outcome", "i8"),
         ("_waiting", "f8", (n_agents, 3)),  # each agent's node, last sub-node and reward, between its turns
     ]
+
+
+@helper
+def phase(state: Record, genes: Any) -> int:
+    return either(state._time > 0, genes[state._node].kind, BETWEEN)
 
 
 @helper
@@ -66,37 +72,35 @@ def choose(state: Record, genes: Any, rules: Rules, rates: Any) -> None:
 
 
 @helper
-def visit(kind: int, world: World, state: Record, genes: Any, rules: Rules) -> int:
-    """Run the chosen sub-node, which is of this `kind`, follow its link, and return the next phase."""
+def visit(kind: int, world: World, state: Record, genes: Any, rules: Rules) -> None:
+    """Run the chosen sub-node, which is of this `kind`, and follow its link."""
     gene = genes[state._last]
     function = rules.functions[kind][gene.function]
     outcome = 0
     if kind == JUDGMENT:
         outcome = judge(world, state, gene)
         if not 0 <= outcome < function.n_links:
-            state._finished, state._failed, state._time = True, True, outcome
-            return FINISHED
+            state._finished, state._failed, state._outcome, state._time = True, True, outcome, 0
+            return
     else:
         act(world, state, gene)
     gene.taken |= 1 << outcome
-    node = state._node = state._start + gene.links[unsigned(outcome)] * len(rules.subnodes)
-    time = state._time = state._time - function.delay
-    return either(time > 0, genes[unsigned(node)].kind, BETWEEN)
+    state._node = state._start + gene.links[unsigned(outcome)] * len(rules.subnodes)
+    state._time -= function.delay
 
 
 @helper
-def begin_step(world: World, state: Record, genes: Any, rules: Rules, rates: Any) -> int:
-    """Advance the world, give the turn to the next agent, and return the next phase."""
+def begin_step(world: World, state: Record, genes: Any, rules: Rules, rates: Any) -> None:
+    """Advance the world and, unless it is done, give the next agent its time."""
     state.step += 1
     signal = advance(world, state)
     if signal != CONTINUE:
         restart(state, genes, rules, rates)
         if signal == DONE:
             state._finished = True
-            return FINISHED
+            return
     _pass_turn(state)
     state._time = rules.time_limit
-    return genes[state._node].kind
 
 
 @helper

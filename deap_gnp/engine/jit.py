@@ -34,8 +34,7 @@ def either(condition: Any, yes: int, no: int) -> int:
     return yes if condition else no
 
 
-@intrinsic
-def _select(_: Any, condition: Any, yes: Any, no: Any) -> Any:
+def _selection(_: Any, condition: Any, yes: Any, no: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         selection = builder.select(*arguments)
         selection.set_metadata("unpredictable", builder.module.add_metadata([]))
@@ -44,6 +43,7 @@ def _select(_: Any, condition: Any, yes: Any, no: Any) -> Any:
     return numba.int64(numba.boolean, numba.int64, numba.int64), generate
 
 
+_select: Any = intrinsic(_selection)
 overload(either, strict=False, jit_options=INLINED)(lambda condition, yes, no: lambda c, yes, no: _select(c, yes, no))
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from deap_gnp.engine.interpreter import (
     BETWEEN,
-    FINISHED,
     Rates,
     Rules,
     begin_episode,
     begin_step,
     choose,
+    phase,
     restart,
     visit,
     walk_fields,
@@ -53,11 +53,11 @@ class Walk:
     def step(self) -> bool:
         """Take the next agent's step. Return False if the world was done instead, or if a judgment failed."""
         world, state, genes, rules, rates = self.world, self.state, self.genes, self.rules, self.rates
-        phase = begin_step(world, state, genes, rules, rates)
-        while phase < BETWEEN:
+        begin_step(world, state, genes, rules, rates)
+        while (kind := phase(state, genes)) != BETWEEN:
             choose(state, genes, rules, rates)
-            phase = visit(phase, world, state, genes, rules)
-        return phase != FINISHED
+            visit(kind, world, state, genes, rules)
+        return not state._finished
 
     def restart(self) -> None:
         restart(self.state, self.genes, self.rules, self.rates)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_gnp.engine.genes import JUDGMENT, PROCESSING, START
+from deap_gnp.engine.genes import JUDGMENT, PROCESSING, START, Stack
 from deap_gnp.engine.jit import kernel
 
 _FAULTS = {
@@ -14,9 +14,9 @@ _FAULTS = {
 }
 
 
-def validate(genes: np.ndarray, bounds: np.ndarray, n_subnodes: int, functions: np.ndarray) -> None:
-    """Refuse the flat `genes` of networks that lie between these `bounds`, unless every walk stays within them."""
-    fault, node = _find_fault(genes, bounds, n_subnodes, functions)
+def validate(networks: Stack, functions: np.ndarray) -> None:
+    """Refuse these networks unless every walk stays within its own."""
+    fault, node = _find_fault(networks.flat, networks.bounds, networks.n_subnodes, functions)
     if fault:
         raise ValueError(f"invalid network: node {node} {_FAULTS[fault]}")
 

@@ -31,7 +31,7 @@ class Environment:
         rates: Rates | None,
         objectives: Sequence[Objective],
         n_threads: int = 1,
-    ) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    ) -> tuple[Sequence[np.ndarray], list[np.ndarray]]:
         """Play one episode with each network's genes, which all have as many sub-nodes; a frozen one without `rates`.
 
         Returns:

@@ -115,7 +115,7 @@ class Simulation(Environment):
         rates: Rates | None,
         objectives: Sequence[Objective],
         n_threads: int = 1,
-    ) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    ) -> tuple[Sequence[np.ndarray], list[np.ndarray]]:
         learnt, results = [], []
         for genes, seed in zip(networks, seeds.tolist(), strict=True):
             agent, result = self._play(Network.from_genes(genes, self.nodeset.vocabulary, seed), rates, trace=False)

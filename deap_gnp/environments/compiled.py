@@ -8,7 +8,7 @@ import numpy as np
 
 from deap_gnp import checks
 from deap_gnp.engine import batch
-from deap_gnp.engine.genes import stack, unstack
+from deap_gnp.engine.genes import Stack
 from deap_gnp.engine.interpreter import Rates, walk_fields
 from deap_gnp.engine.stepper import Walk
 from deap_gnp.engine.validation import validate
@@ -22,7 +22,7 @@ from deap_gnp.nodes import NodeSet
 class Episodes(NamedTuple):
     """How a batch of episodes ended."""
 
-    genes: list[np.ndarray]
+    genes: Stack
     states: np.ndarray
     outputs: np.ndarray  # episodes x steps
 
@@ -58,7 +58,7 @@ class CompiledEnvironment(Environment):
         rates: Rates | None,
         objectives: Sequence[Objective],
         n_threads: int = 1,
-    ) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    ) -> tuple[Sequence[np.ndarray], list[np.ndarray]]:
         episodes = self.run(networks, seeds, rates, n_threads)
         return episodes.genes, [self._measure(objective, episodes.states) for objective in objectives]
 
@@ -71,17 +71,16 @@ class CompiledEnvironment(Environment):
         n_outputs: int = 0,
     ) -> Episodes:
         """Play the episodes, and record `state.output` for the first `n_outputs` steps."""
-        vocabulary, n_subnodes = self.nodeset.vocabulary, networks[0].shape[1]
-        genes, bounds = stack(networks)
-        validate(genes, bounds, n_subnodes, vocabulary.table)
-        genes["taken"] = 0
+        vocabulary, genes = self.nodeset.vocabulary, Stack.of(networks)
+        validate(genes, vocabulary.table)
+        genes.flat["taken"] = 0
         states = self._initial.repeat(len(networks))
-        states["_start"], states["_rng"] = bounds[:-1], 0 if seeds is None else seeds
+        states["_start"], states["_rng"] = genes.bounds[:-1], 0 if seeds is None else seeds
         outputs = np.zeros((len(networks), n_outputs), np.int16)
-        batch.run(self.world, states, genes, vocabulary.rules(n_subnodes), rates, outputs, n_threads)
+        batch.run(self.world, states, genes.flat, vocabulary.rules(genes.n_subnodes), rates, outputs, n_threads)
         for state in states[np.flatnonzero(states["_failed"])[:1]]:
-            raise vocabulary.function(genes[state["_last"]]).bad_outcome(int(state["_time"]))
-        return Episodes(unstack(genes, bounds, n_subnodes), states, outputs)
+            raise vocabulary.function(genes.flat[state["_last"]]).bad_outcome(int(state["_outcome"]))
+        return Episodes(genes, states, outputs)
 
     def trace(self, network: Network) -> list[Visit]:
         """The world's methods run as plain Python here, so they can be debugged, and their indexing is checked."""
@@ -93,7 +92,7 @@ class CompiledEnvironment(Environment):
         while walk.step():
             pass
         if walk.state._failed:
-            raise network.vocabulary.function(network.genes.flat[walk.state._last]).bad_outcome(walk.state._time)
+            raise network.vocabulary.function(network.genes.flat[walk.state._last]).bad_outcome(walk.state._outcome)
         return world.path
 
     def _measure(self, objective: Objective, states: np.ndarray) -> np.ndarray:

@@ -99,7 +99,7 @@ class Market(CompiledEnvironment):
         rates: Rates | None,
         objectives: Sequence[Objective],
         n_threads: int = 1,
-    ) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    ) -> tuple[Sequence[np.ndarray], list[np.ndarray]]:
         if all(objective in ("return", "log_return", "closed_profit") for objective in objectives):
             # The walk's own account ends with these, which spares a second pass over the bars.
             genes, states, _ = self.run(networks, seeds, rates, n_threads)
@@ -111,10 +111,11 @@ class Market(CompiledEnvironment):
             }
             return genes, [final[objective] for objective in objectives]
 
-        genes, parts, size = [], [], max(1, _LEDGER_CELLS // len(self.opens))
+        learnt: list[np.ndarray] = []
+        parts, size = [], max(1, _LEDGER_CELLS // len(self.opens))
         for first in range(0, len(networks), size):
             part = slice(first, first + size)
             episodes = self.run(networks[part], seeds[part], rates, n_threads, len(self.opens))
-            genes += episodes.genes
+            learnt += episodes.genes
             parts.append(self.measure(episodes.outputs, objectives))
-        return genes, [np.concatenate(column) for column in zip(*parts, strict=True)]
+        return learnt, [np.concatenate(column) for column in zip(*parts, strict=True)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_gnp.engine.genes import JUDGMENT, stack, unstack
+from deap_gnp.engine.genes import JUDGMENT, Stack
 from deap_gnp.engine.interpreter import Rates
 from deap_gnp.engine.jit import kernel
 from deap_gnp.environments.base import Environment, Objective
@@ -28,21 +28,21 @@ class Priced(Environment):
         rates: Rates | None,
         objectives: Sequence[Objective],
         n_threads: int = 1,
-    ) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    ) -> tuple[Sequence[np.ndarray], list[np.ndarray]]:
         task, n_subnodes = self.task, networks[0].shape[1]
 
         def play_all() -> list[np.ndarray]:
-            genes, taken, scores = list(networks), 0, []
+            genes: Any = networks
+            taken, scores = 0, []
             for market in task.markets:
                 genes, measures = market.play(genes, seeds, rates, [task.objective] * len(objectives), n_threads)
-                flat, bounds = stack(genes)
-                taken = taken | flat["taken"]
+                genes = genes if isinstance(genes, Stack) else Stack.of(genes)
+                genes.flat["taken"] = taken = taken | genes.flat["taken"]
                 scores.append(measures)
-            flat["taken"] = taken
-            return [flat, bounds, np.mean(scores, axis=0)]
+            return [genes.flat, genes.bounds, np.mean(scores, axis=0)]
 
         flat, bounds, scores = task.checkpoint.step(play_all)
-        genes = unstack(flat.view(networks[0].dtype), bounds, n_subnodes)
+        genes = Stack(flat.view(networks[0].dtype), bounds, n_subnodes)
         prices = 0 if task.setup.paper else task.nat * np.array([_nats(each) for each in genes])
         return genes, list(scores - prices) if objectives else []
 
