@@ -60,6 +60,7 @@ class Evaluator(BatchEvaluator):
 
     Attributes:
         episodes: How many this process has played.
+        most_episodes: How many one evaluation may take.
     """
 
     def __init__(
@@ -80,7 +81,7 @@ class Evaluator(BatchEvaluator):
         self.objectives = tuple(objectives or environment.objectives)
         self.n_threads = count_jobs(n_jobs)
         self.parsimony = checks.number("parsimony", parsimony, -np.inf)
-        self.episodes = 0
+        self.episodes, self.most_episodes = 0, 3 if sarsa and sarsa.scoring == "greedy" else 1
 
     def batch(self, individuals: Sequence[Network]) -> list[Score]:
         check_vocabulary(individuals, self.environment.nodeset)

@@ -107,10 +107,11 @@ def _branches(function: Function, gene: np.void, word_cut: Callable[[Function, f
             for target in dict.fromkeys(targets)
         ]
     cuts = [word_cut(function, cut) for cut in gene["cuts"][: function.n_cuts]]
+    empty = 1 + np.flatnonzero(np.diff(gene["cuts"][: function.n_cuts]) == 0)  # between two equal cuts
     branches = []
-    for target, run in groupby(range(len(targets)), targets.__getitem__):
+    for target, run in groupby(np.delete(range(len(targets)), empty), targets.__getitem__):
         sections = list(run)
         above = [f"above {cuts[sections[0] - 1]}"] if sections[0] > 0 else []
         below = [f"up to {cuts[sections[-1]]}"] if sections[-1] < len(cuts) else []
-        branches.append((" and ".join(above + below), target))
+        branches.append((" and ".join(above + below) or "always", target))
     return branches

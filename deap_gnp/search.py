@@ -59,7 +59,7 @@ def evolve(
     """
     evaluator = Evaluator(environment, sarsa, objective, n_jobs, parsimony)
     target = math.inf if target is None else checks.number("target", target, -math.inf)
-    n_subnodes, dearest = (2, 3) if sarsa else (1, 1)  # the episodes that one evaluation may take
+    n_subnodes, dearest = 2 if sarsa else 1, evaluator.most_episodes
     checks.whole("max_evaluations", max_evaluations, dearest * max(8, len(population)))
     toolbox = base.Toolbox()
     toolbox.register("individual", _newcomer, environment.nodeset, n_subnodes)

@@ -94,7 +94,7 @@ def test_an_outcome_out_of_range_names_the_judgment():
         ("links", (0, 0, 0), 0, "node 0 links"),
         ("links", (3, 1, 0), 31, "node 3 links"),
         ("links", (25, 0, 0), 0, "node 25 links"),
-        ("function", (4, 0), 21, "node 4 names a function"),
+        ("function", (4, 0), 25, "node 4 names a function"),
         ("function", (30, 1), 7, "node 30 names a function"),
         ("kind", (5, 1), 1, "node 5 is of the wrong kind"),
         ("kind", 6, 2, "node 6 is of the wrong kind"),

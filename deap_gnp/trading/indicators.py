@@ -29,6 +29,7 @@ class Indicator:
     name: str
     compute: Callable[[pd.DataFrame], Any]
     direction: int = -1  # +1 where a high value means buy
+    neutral: float | None = None  # the value that leans neither up nor down
     sections: Sections | None = None
     patterns: tuple[tuple[str, int], ...] = ()  # a label and an IMX; an IMX of 0 is left out of the mean
     needs: str = "close"
@@ -121,16 +122,18 @@ _CANDLES = tuple(
 )
 
 STANDARD = (
-    *_family("deviation", _deviation, (5, 13, 26), sections=_DEVIATION, unit="+.2%"),
-    *_family("RSI", _rsi, (5, 13, 26), sections=_contrarian(0, 0.2, 0.8, 1), unit=".0%"),
-    *_family("rate of change", _rate_of_change, (5, 13, 26), sections=_CHANGE, direction=1, unit=".4f"),
-    *_family("volume ratio", _volume_ratio, (5, 13, 26), sections=_VOLUME, needs="volume", unit=".0%"),
-    *_family("RCI", _rci, (9, 18, 27), sections=_contrarian(-1, -0.7, 0.7, 1), unit="+.2f"),
-    *_family("stochastic", _stochastic, (12, 20, 30), sections=_contrarian(0, 0.3, 0.7, 1), unit=".0%"),
+    *_family("deviation", _deviation, (5, 13, 26), neutral=0, sections=_DEVIATION, unit="+.2%"),
+    *_family("RSI", _rsi, (5, 13, 26), neutral=0.5, sections=_contrarian(0, 0.2, 0.8, 1), unit=".0%"),
+    *_family("rate of change", _rate_of_change, (5, 13, 26), neutral=1, sections=_CHANGE, direction=1, unit=".4f"),
+    *_family("volume ratio", _volume_ratio, (5, 13, 26), neutral=0.5, sections=_VOLUME, needs="volume", unit=".0%"),
+    *_family("RCI", _rci, (9, 18, 27), neutral=0, sections=_contrarian(-1, -0.7, 0.7, 1), unit="+.2f"),
+    *_family("stochastic", _stochastic, (12, 20, 30), neutral=0.5, sections=_contrarian(0, 0.3, 0.7, 1), unit=".0%"),
     Indicator("average cross", _average_cross, patterns=_CROSSES),
     Indicator("MACD", _macd_cross, patterns=_CROSSES),
     Indicator("candlestick", _candlestick, patterns=_CANDLES),
 )
+# Other periods of the rest move much as these do, but a rate of change says little about one over another span.
+EXTRA = tuple(_family("rate of change", _rate_of_change, (1, 3, 10, 20), neutral=1, direction=1, unit=".4f"))
 
 
 # Every indicator that `ta` offers as a function, by name.

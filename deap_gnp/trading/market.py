@@ -1,12 +1,14 @@
 """Prices as an environment for networks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from deap_gnp import checks
+from deap_gnp.engine.genes import Stack
 from deap_gnp.engine.interpreter import Rates
 from deap_gnp.environments.base import Objective, check_vocabulary
 from deap_gnp.environments.compiled import CompiledEnvironment
@@ -38,19 +40,23 @@ class Market(CompiledEnvironment):
 
     def __init__(self, prices: pd.DataFrame, start: Any = None, **options: Any) -> None:
         setup, (bars,) = Setup.fit([prices], start, **options)
-        self._open(setup, bars)
+        self._open(setup, bars, setup.signals.table(bars))
 
     @classmethod
-    def under(cls, setup: Setup, bars: pd.DataFrame) -> Self:
+    def under(cls, setup: Setup, bars: pd.DataFrame, cells: np.ndarray | None = None) -> Self:
         """Return a market of other bars, behind their warm-up, read as the training bars were."""
         market = object.__new__(cls)
-        market._open(setup, bars)
+        market._open(setup, bars, setup.signals.table(bars) if cells is None else cells)
         return market
 
-    def _open(self, setup: Setup, bars: pd.DataFrame) -> None:
-        self.setup, self.bars, self.yearly_bars = setup, bars.iloc[setup.signals.warm_up :], bars_per_year(bars.index)
+    def without_costs(self) -> Self:
+        free = self.setup.terms._replace(cost=0.0, slippage=0.0)
+        return self.under(replace(self.setup, terms=free), self._all_bars, self.cells)
+
+    def _open(self, setup: Setup, bars: pd.DataFrame, cells: np.ndarray) -> None:
+        self.setup, self.cells, self._all_bars = setup, cells, bars
+        self.bars, self.yearly_bars = bars.iloc[setup.signals.warm_up :], bars_per_year(bars.index)
         self.opens, self.closes = self.bars["open"].to_numpy(copy=True), self.bars["close"].to_numpy(copy=True)
-        self.cells = setup.signals.table(bars)
         self.objectives = ("closed_profit" if setup.paper else "return",)
         world = Exchange.of(self.cells, self.opens, setup.terms, setup.floor, setup.paper)
         super().__init__(setup.nodeset, world, first_state(setup.terms))
@@ -99,7 +105,7 @@ class Market(CompiledEnvironment):
         rates: Rates | None,
         objectives: Sequence[Objective],
         n_threads: int = 1,
-    ) -> tuple[Sequence[np.ndarray], list[np.ndarray]]:
+    ) -> tuple[Stack, list[np.ndarray]]:
         if all(objective in ("return", "log_return", "closed_profit") for objective in objectives):
             # The walk's own account ends with these, which spares a second pass over the bars.
             genes, states, _ = self.run(networks, seeds, rates, n_threads)
@@ -118,4 +124,4 @@ class Market(CompiledEnvironment):
             episodes = self.run(networks[part], seeds[part], rates, n_threads, len(self.opens))
             learnt += episodes.genes
             parts.append(self.measure(episodes.outputs, objectives))
-        return learnt, [np.concatenate(column) for column in zip(*parts, strict=True)]
+        return Stack.of(learnt), [np.concatenate(column) for column in zip(*parts, strict=True)]

@@ -13,7 +13,7 @@ from deap_gnp.nodes import Function, NodeSet
 from deap_gnp.quantiles import Quantiles
 from deap_gnp.trading import custom
 from deap_gnp.trading.account import PAPER_TERMS, Terms
-from deap_gnp.trading.indicators import STANDARD
+from deap_gnp.trading.indicators import EXTRA, STANDARD
 from deap_gnp.trading.prices import as_prices, date_text, locate
 from deap_gnp.trading.signals import WARM_UP, Signals
 from deap_gnp.trading.world import ACTIONS
@@ -60,7 +60,9 @@ class Setup(Wording):
         own = [custom.make(name, source, tables[0].columns) for name, source in sources.items()]
         warm_up = max([WARM_UP, *(custom.check(each, tables[0], WARM_UP) for each in own if each.needs in tables[0])])
         tables = [_bars_from(t, 0 if start is None else locate(t, start), warm_up, MIN_TRAINING_BARS) for t in tables]
-        standard = [each for each in STANDARD if all(each.needs in bars for bars in tables)]
+        standard = [
+            each for each in (STANDARD if preset else STANDARD + EXTRA) if all(each.needs in bars for bars in tables)
+        ]
         signals = Signals.fit(standard + own, tables, warm_up, paper=bool(preset))
         span = min(bars.index[warm_up] for bars in tables), max(bars.index[-1] for bars in tables)
         gaps = pd.concat([bars.index.to_series().diff() for bars in tables])
@@ -76,7 +78,7 @@ class Setup(Wording):
 
     @classmethod
     def from_json(cls, saved: dict[str, Any], sources: dict[str, Any]) -> Self:
-        standard = {indicator.name: indicator for indicator in STANDARD}
+        standard = {indicator.name: indicator for indicator in STANDARD + EXTRA}
         indicators = [
             standard.get(name) or custom.make(name, sources[name], [needs]) for name, needs in saved["indicators"]
         ]

@@ -103,8 +103,7 @@ class Trader:
             done = self.load(checkpoint.result, self.indicators)
             return self._adopt(setup, done.members_, list(done.history_.items()))
         measure = _OBJECTIVES.get(objective, objective) if isinstance(objective, str) else objective
-        learning = {"sarsa": self.sarsa, "n_jobs": self.n_jobs}
-        task = Task(markets, measure, self.max_evaluations, learning, progress, checkpoint)
+        task = Task(markets, measure, self.max_evaluations, self.sarsa, self.n_jobs, progress, checkpoint)
         with seeded(self.seed):
             members = METHODS[self.method].search(task)
         checkpoint.finish(self._adopt(setup, members, task.history).save)

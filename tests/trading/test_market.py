@@ -44,7 +44,7 @@ def test_another_currency_gives_the_same_trades(prices, preset):
 def test_integer_prices_and_no_volume(prices):
     whole = (prices * 100).astype("uint64").drop(columns="volume")
     assert trading.Market(whole).cells.tobytes() == trading.Market(whole.astype(float)).cells.tobytes()
-    assert len(trading.Market(whole).nodeset.judgments) == 18
+    assert len(trading.Market(whole).nodeset.judgments) == 22
 
 
 def test_the_walks_own_account_matches_the_ledger(market, networks):

@@ -3,34 +3,30 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 from deap import base, tools
 
 from deap_gnp.algorithms import eaElitist
 from deap_gnp.learning import BatchEvaluator
 from deap_gnp.toolbox import register_batches
 from deap_gnp.trading.market import Market
-from deap_gnp.trading.search.task import Task
+from deap_gnp.trading.search.task import Positions, Task
 
 _RUNS, _POPULATION = 4, 200
-_CELLS = 500_000  # rules x bars in memory at once
+QUESTION = 5.5  # the nats that it takes to name an indicator, a level and a side
 
 
 class _Evaluator(BatchEvaluator):
-    def __init__(
-        self, task: Task, positions: Callable[[Any, Market], np.ndarray], nats: Callable[[Any], float]
-    ) -> None:
+    def __init__(self, task: Task, positions: Positions, nats: Callable[[Any], float]) -> None:
         self.task, self.positions, self.nats = task, positions, nats
 
     def batch(self, individuals: Sequence[Any]) -> list[tuple[float]]:
-        size = max(1, _CELLS // max(len(market.opens) for market in self.task.markets))
-        if len(individuals) > size:
-            return [score for i in range(0, len(individuals), size) for score in self.batch(individuals[i : i + size])]
-        scores = self.task.score(lambda market: self.positions(individuals, market)).tolist()
+        scores = self.task.score(individuals, self.positions).tolist()
         return [(score - self.task.nat * self.nats(rule),) for score, rule in zip(scores, individuals, strict=True)]
 
 
-def complete(toolbox: base.Toolbox, task: Task | Market, positions: Any, nats: Callable[[Any], float]) -> base.Toolbox:
+def complete(
+    toolbox: base.Toolbox, task: Task | Market, positions: Positions, nats: Callable[[Any], float]
+) -> base.Toolbox:
     """Add `evaluate`, `select`, `population` and `map` to a toolbox that has its individual and operators."""
     toolbox.register(
         "evaluate", _Evaluator(task if isinstance(task, Task) else Task([task], "log_return", 1), positions, nats)

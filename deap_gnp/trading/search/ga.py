@@ -10,7 +10,8 @@ from deap_gnp.learning import Maximise
 from deap_gnp.seeds import stream
 from deap_gnp.trading.market import Market
 from deap_gnp.trading.search import baseline
-from deap_gnp.trading.search.task import QUESTION, Task, latch
+from deap_gnp.trading.search.baseline import QUESTION
+from deap_gnp.trading.search.task import Task, latch
 from deap_gnp.trading.setup import Setup
 
 
@@ -56,7 +57,7 @@ def _mutate(genome: Genome) -> tuple[Genome]:
 
 def search(task: Task) -> list[tuple[Any, float]]:
     baseline.run(toolbox(task), task)
-    return task.elect()
+    return task.elect(positions)
 
 
 def positions(rules: Sequence[Genome], market: Market) -> np.ndarray:

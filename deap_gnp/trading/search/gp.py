@@ -12,7 +12,8 @@ from deap_gnp.learning import Maximise
 from deap_gnp.seeds import stream
 from deap_gnp.trading.market import Market
 from deap_gnp.trading.search import baseline
-from deap_gnp.trading.search.task import QUESTION, Task
+from deap_gnp.trading.search.baseline import QUESTION
+from deap_gnp.trading.search.task import Task
 from deap_gnp.trading.setup import Setup
 
 _OPERATORS: dict[str, tuple[Any, int]] = {
@@ -79,7 +80,7 @@ def _mutate(tree: Tree, pset: gp.PrimitiveSet) -> tuple[Tree]:
 
 def search(task: Task) -> list[tuple[Any, float]]:
     baseline.run(toolbox(task), task)
-    return task.elect()
+    return task.elect(positions)
 
 
 def positions(rules: Sequence[Tree], market: Market) -> np.ndarray:

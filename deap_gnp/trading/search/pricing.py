@@ -1,69 +1,61 @@
-"""The fitness of a trading network: what it earns, less what it takes to describe."""
+"""What it takes to describe a trading network, in nats: the log of how many others are as simple."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from deap_gnp.engine.genes import JUDGMENT, Stack
-from deap_gnp.engine.interpreter import Rates
+from deap_gnp.engine.genes import Stack
 from deap_gnp.engine.jit import kernel
-from deap_gnp.environments.base import Environment, Objective
-from deap_gnp.trading.search.task import QUESTION, Task
-from deap_gnp.trading.world import BUY, BUY_FOR, HOLD
+from deap_gnp.trading.search.notches import IS_ROUND, REACH
+from deap_gnp.trading.search.shapes import N_SLOTS, opposite
 
-_LEVEL, _FINE_LEVEL, _LAG, _TIMER, _THRESHOLD, _ACTION = 0.3, 2.0, 2.5, 3.5, 3.0, 0.5  # in nats
+_NEUTRAL, _PATTERN = 1.4, 2.0  # a cut at the neutral value; one of an indicator's patterns
+_NOTCH = 0.8  # choosing a round notch or a fine one, before choosing which
+_MORE, _AGAIN, _OPPOSITE = 0.8, 1.3, -0.3  # a later question: on a new indicator; the same; an earlier one's opposite
+_LAG, _TIMER = 3.3, 3.3
+_EDIT = 4.0  # each gene that evolution changes
 
 
-class Priced(Environment):
-    """A task's markets as one environment: the mean objective, less the price of the genes that were used."""
+def cut_nats(levels: np.ndarray) -> np.ndarray:
+    """Return the price of each cut. The few round ones share as much credit as the many fine ones."""
+    n_round, n_fine = (np.isfinite(levels[:, part]).sum(axis=1, keepdims=True) for part in (IS_ROUND, ~IS_ROUND))
+    nats = _NOTCH + np.log(np.where(IS_ROUND, n_round, n_fine).clip(1))
+    nats[:, REACH] = np.where(np.isinf(levels[:, REACH]), _PATTERN, _NEUTRAL)
+    return nats
 
-    def __init__(self, task: Task) -> None:
-        self.task, self.nodeset = task, task.setup.nodeset
 
-    def play(
-        self,
-        networks: Sequence[np.ndarray],
-        seeds: np.ndarray,
-        rates: Rates | None,
-        objectives: Sequence[Objective],
-        n_threads: int = 1,
-    ) -> tuple[Sequence[np.ndarray], list[np.ndarray]]:
-        task, n_subnodes = self.task, networks[0].shape[1]
+def plan_nats(plans: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """Return the price of plans that have one shape, given that of the `cuts`."""
+    total = _LAG * (plans["lag"] > 0) + _TIMER * (plans["duration"] > 0)
+    events = plans["events"].T[: N_SLOTS[plans["shape"][0]]]
+    for slot, event in enumerate(events):
+        cut = cuts[event["function"], REACH + event["notch"]]
+        nats = np.log(2 * len(cuts)) + cut + _MORE * (slot > 0)
+        for earlier in events[:slot]:
+            nats = np.where(event["function"] == earlier["function"], np.minimum(nats, _AGAIN + cut), nats)
+        if slot == len(events) - 1 > 0:
+            nats = np.where((event == opposite(events[0])) & (event["notch"] != 0), _OPPOSITE, nats)
+        total = total + nats
+    return total
 
-        def play_all() -> list[np.ndarray]:
-            genes: Any = networks
-            taken, scores = 0, []
-            for market in task.markets:
-                genes, measures = market.play(genes, seeds, rates, [task.objective] * len(objectives), n_threads)
-                genes = genes if isinstance(genes, Stack) else Stack.of(genes)
-                genes.flat["taken"] = taken = taken | genes.flat["taken"]
-                scores.append(measures)
-            return [genes.flat, genes.bounds, np.mean(scores, axis=0)]
 
-        flat, bounds, scores = task.checkpoint.step(play_all)
-        genes = Stack(flat.view(networks[0].dtype), bounds, n_subnodes)
-        prices = 0 if task.setup.paper else task.nat * np.array([_nats(each) for each in genes])
-        return genes, list(scores - prices) if objectives else []
+def edit_nats(networks: Stack, origin: np.ndarray) -> np.ndarray:
+    """Return the price of the genes in use that are not those of `origin`, which has one sub-node for each node."""
+    return _EDIT * _count_edits(networks.flat, networks.bounds, networks.n_subnodes, origin.ravel())
 
 
 @kernel
-def _nats(genes: Any) -> float:
-    """Roughly the log of how many networks are as simple as the used part of this one."""
-    nats, n_questions, first = 0.0, 0, -1
-    for row in genes:
-        for gene in row:
-            if not gene.taken:
-                continue
-            if gene.kind == JUDGMENT:
-                # A second look at the first indicator is a latch, and no more than a second level.
-                nats += _LEVEL if n_questions == 1 and gene.function == first else QUESTION
-                n_questions, first = n_questions + 1, gene.function
-                nats += _LAG * (gene.parameter >= 1)
-                nats += 2 * _LEVEL * (gene.links[0] != gene.links[1] != gene.links[2] and gene.cuts[0] != gene.cuts[1])
-                for level in gene.cuts:
-                    off_the_grid = level <= 1 and abs(level * 20 - round(level * 20)) > 1e-9
-                    nats += _FINE_LEVEL * off_the_grid
-            else:
-                nats += _ACTION + _THRESHOLD * (gene.function < BUY) + _TIMER * (BUY_FOR <= gene.function < HOLD)
-    return nats
+def _count_edits(genes: Any, bounds: Any, n_subnodes: int, origin: Any) -> Any:
+    edits = np.zeros(len(bounds) - 1)
+    for network in range(len(edits)):
+        for index, gene in enumerate(genes[bounds[network] : bounds[network + 1]]):
+            node = index // n_subnodes
+            old = origin[node if node < len(origin) else 0]  # a new node has nothing in common with the start
+            if gene.taken:
+                edits[network] += (gene.kind, gene.function) != (old.kind, old.function)
+                edits[network] += max(0, gene.parameter // 1) != old.parameter
+                for cut in range(len(gene.cuts)):
+                    edits[network] += gene.cuts[cut] != old.cuts[cut] and gene.cuts[cut] < np.inf
+                for link in range(len(gene.links)):
+                    edits[network] += (gene.taken >> link & 1) * (gene.links[link] != old.links[link]) / 2
+    return edits

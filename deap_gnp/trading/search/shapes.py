@@ -1,60 +1,73 @@
-"""The smallest networks, made in bulk. With much noise the simplest rule that fits wins, so these are tried first."""
+"""The smallest networks, made in bulk. A plan is a shape with an event in each of its slots."""
 
-from itertools import product
 from typing import Any
 
 import numpy as np
 
-from deap_gnp.engine.genes import JUDGMENT, PROCESSING, START
-from deap_gnp.trading.setup import Setup
+from deap_gnp.engine.genes import JUDGMENT, PROCESSING, START, Stack
+from deap_gnp.nodes import Vocabulary
+from deap_gnp.trading.search.notches import REACH
 from deap_gnp.trading.world import BUY, BUY_FOR, HOLD, SELL, SELL_FOR
 
-LEVELS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
-DURATIONS = (3, 5, 8, 12)
+# A yes-or-no question. Side 0 is up to the notch and side 1 above it; with patterns, the side is the pattern's number.
+EVENT = np.dtype([("function", "i2"), ("side", "i2"), ("notch", "i2")])
+# In a mirrored plan, buying and selling change places.
+PLAN = np.dtype([("shape", "i2"), ("mirrored", "i2"), ("lag", "i2"), ("duration", "i2"), ("events", EVENT, 3)])
 
-# A yes-or-no question about one indicator: `yes` has a bit for each outcome that counts as yes.
-EVENT = np.dtype([("function", "u2"), ("cut", "f8"), ("yes", "u4"), ("lag", "f8"), ("rare", "?")])
-
-# Nodes are numbered from 1. A question is (its event's slot, the node after yes, the node after no), and an action
-# is (itself, the next node). Every shape also has a mirror image, in which buying and selling change places.
-SHAPES: dict[str, list[tuple[int, ...]]] = {
-    "threshold": [(0, 2, 3), (BUY, 1), (SELL, 1)],
-    "timer": [(0, 2, 3), (BUY_FOR, 1), (HOLD, 1)],
-    "latch": [(0, 3, 2), (1, 4, 5), (BUY, 1), (SELL, 1), (HOLD, 1)],
-    "both": [(0, 2, 4), (1, 3, 4), (BUY, 1), (SELL, 1)],
-    "armed timer": [(0, 2, 3), (HOLD, 4), (HOLD, 1), (1, 5, 2), (BUY_FOR, 1)],
-    "armed": [(0, 2, 3), (SELL, 4), (SELL, 1), (1, 5, 2), (BUY, 6), (2, 3, 5)],
+# Nodes are numbered from 1. A question is (its slot, the node after yes, the node after no), and an action is
+# (itself, the next node).
+THRESHOLD, TIMER, LATCH, BOTH, ARMED_TIMER, ARMED = range(6)
+_NODES: dict[int, list[tuple[int, ...]]] = {
+    THRESHOLD: [(0, 2, 3), (BUY, 1), (SELL, 1)],
+    TIMER: [(0, 2, 3), (BUY_FOR, 1), (HOLD, 1)],
+    LATCH: [(0, 3, 2), (1, 4, 5), (BUY, 1), (SELL, 1), (HOLD, 1)],
+    BOTH: [(0, 2, 4), (1, 3, 4), (BUY, 1), (SELL, 1)],
+    ARMED_TIMER: [(0, 2, 3), (HOLD, 4), (HOLD, 1), (1, 5, 2), (BUY_FOR, 1)],
+    ARMED: [(0, 2, 3), (SELL, 4), (SELL, 1), (1, 5, 2), (BUY, 6), (2, 3, 5)],
 }
+N_SLOTS = {shape: sum(len(node) == 3 for node in nodes) for shape, nodes in _NODES.items()}
 _MIRROR = {BUY: SELL, SELL: BUY, BUY_FOR: SELL_FOR, HOLD: HOLD}
 
 
-def all_events(setup: Setup) -> np.ndarray:
-    """Return each indicator below and above each level, and each pattern."""
-    events: list[tuple[Any, ...]] = []
-    for number, function in enumerate(setup.nodeset.judgments):
-        if function.cuts:
-            sides = product(LEVELS, (0b001, 0b110))
-            events += [(number, cut, yes, 0, (cut if yes == 1 else 1 - cut) < 0.35) for cut, yes in sides]
-        else:
-            events += [(number, np.inf, 1 << outcome, 0, True) for outcome in range(len(function.outcomes))]
-    return np.array(events, EVENT)
+def negated(events: np.ndarray) -> np.ndarray:
+    others = events.copy()
+    others["side"] = 1 - others["side"]
+    return others
 
 
-def fill(setup: Setup, shape: str, events: np.ndarray, mirrored: Any, durations: Any) -> np.ndarray:
-    """Return the genes of a network for each row of `events`, which has a column for each slot."""
-    table = setup.nodeset.vocabulary.table
-    genes = np.zeros((len(events), 1 + len(SHAPES[shape]), 1), setup.nodeset.vocabulary.dtype)
-    genes["kind"][:, 0], genes["links"][:, 0, 0, 0] = START, 1
+def opposite(events: np.ndarray) -> np.ndarray:
+    """Return the events as far on the other side of neutral: an RSI above 70% for one up to 30%."""
+    others = negated(events)
+    others["notch"] *= -1
+    return others
+
+
+def make(shape: int, *events: Any, mirrored: Any = 0, lag: Any = 0, duration: Any = 0) -> np.ndarray:
+    """Return a plan for each way to combine these. The events are broadcast together, and the rest with everything."""
+    events = np.broadcast_arrays(*events)
+    mirrored, lag, duration = np.ix_(*map(np.atleast_1d, (mirrored, lag, duration)))
+    plans = np.zeros((events[0].size, mirrored.size, lag.size, duration.size), PLAN)
+    plans["shape"], plans["mirrored"], plans["lag"], plans["duration"] = shape, mirrored, lag, duration
+    for slot, event in enumerate(events):
+        plans["events"][..., slot] = event.reshape(-1, 1, 1, 1)
+    return plans.ravel()
+
+
+def build(plans: np.ndarray, levels: np.ndarray, vocabulary: Vocabulary) -> Stack:
+    """Return the networks of plans that have one shape."""
+    nodes = _NODES[plans["shape"][0]]
+    genes = np.zeros((len(plans), 1 + len(nodes)), vocabulary.dtype)
+    genes["kind"][:, 0], genes["links"][:, 0, 0] = START, 1
     outcomes = np.arange(genes["links"].shape[-1])
-    for node, (what, *targets) in zip(genes[:, 1:, 0].T, SHAPES[shape], strict=True):
+    for node, (what, *targets) in zip(genes.T[1:], nodes, strict=True):
         node["cuts"] = np.inf
         if len(targets) == 1:
-            node["kind"], node["function"] = PROCESSING, np.where(mirrored, _MIRROR[what], what)
-            node["parameter"], node["links"][:, 0] = durations if what == BUY_FOR else 0, targets[0]
+            node["kind"], node["function"] = PROCESSING, np.where(plans["mirrored"], _MIRROR[what], what)
+            node["parameter"], node["links"][:, 0] = plans["duration"] if what == BUY_FOR else 0, targets[0]
         else:
-            event = events[:, what]
-            node["kind"], node["function"], node["parameter"] = JUDGMENT, event["function"], event["lag"]
-            node["cuts"][:, :2] = event["cut"][:, None]
-            links = np.where(event["yes"][:, None] >> outcomes & 1, targets[0], targets[1])
-            node["links"] = links * (outcomes < table["n_links"][JUDGMENT, event["function"]][:, None])
-    return genes
+            function, side, notch = (plans["events"][field][:, what, None] for field in ("function", "side", "notch"))
+            node["kind"], node["function"], node["parameter"] = JUDGMENT, function[:, 0], plans["lag"]
+            cut = node["cuts"][:, :2] = levels[function, REACH + notch]
+            yes = np.where(np.isinf(cut), outcomes == side, (outcomes > 0) == side)
+            node["links"] = np.where(yes, *targets) * (outcomes < vocabulary.table["n_links"][JUDGMENT, function])
+    return Stack(genes.ravel(), np.arange(len(plans) + 1) * genes.shape[1], 1)

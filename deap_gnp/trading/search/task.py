@@ -6,15 +6,19 @@ from itertools import count
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from deap_gnp.checkpoint import Checkpoint
 from deap_gnp.environments.base import Objective
+from deap_gnp.evaluation import Sarsa
 from deap_gnp.trading.market import Market
 from deap_gnp.trading.setup import Setup
 
-QUESTION = 5.5  # the nats that it takes to name an indicator, a level and a side
-_SEATS, _CANDIDATES = 15, 400
-_EVIDENCE = 6.5  # the t-statistic of an edge that is worth looking for
+_SEATS, _CANDIDATES = 15, 1_000
+_EVIDENCE = 6.0  # the t-statistic of an edge that is worth looking for
+_CELLS = 500_000  # rules x bars in memory at once
+
+Positions = Callable[[Any, Market], np.ndarray]  # of some rules, in a market
 
 
 class Method(Protocol):
@@ -42,34 +46,50 @@ class Task:
         markets: Sequence[Market],
         objective: Objective,
         budget: int,
-        options: dict[str, Any] | None = None,
+        sarsa: Sarsa | None = None,
+        n_jobs: int | None = None,
         progress: Callable[[float], object] | None = None,
         checkpoint: Checkpoint | None = None,
     ) -> None:
         self.checkpoint = checkpoint or Checkpoint()
         self.markets, self.objective, self.budget, self.progress = markets, objective, budget, progress
-        self.setup, self.options, self.spent = markets[0].setup, options or {}, 0
+        self.setup, self.sarsa, self.n_jobs, self.spent = markets[0].setup, sarsa, n_jobs, 0
         self.history: list[tuple[int, float]] = []
         self._best: list[tuple[float, int, Any]] = []
         self._seen: set[float] = set()
         self._order = count()
-        rng = np.random.default_rng(0)
-        luck = self.score(lambda market: np.where(_random_timing(rng, len(market.opens)), 1, self.setup.floor))
-        self.nat = float(luck.std()) / _EVIDENCE or 1e-9
+        n_rules = int(np.clip(2_000_000 // max(len(market.opens) for market in markets), 8, 100))
+        luck = self.score(range(n_rules), _random_timing)
+        self._luck, self.nat = float(luck.mean()), float(luck.std()) / _EVIDENCE or 1e-9
 
     @property
     def left(self) -> int:
         return self.budget - self.spent
 
-    def score(self, positions_in: Callable[[Market], np.ndarray]) -> np.ndarray:
-        """Return the objective of each row of positions, averaged over the markets."""
-        (each,) = self.checkpoint.step(
-            lambda: [np.array([market.measure(positions_in(market), [self.objective])[0] for market in self.markets])]
+    @property
+    def _bar(self) -> float:
+        """The fitness that a rule must beat to be a candidate."""
+        return self._best[0][0] if len(self._best) == _CANDIDATES else -np.inf
+
+    def score(self, rules: Sequence[Any], positions: Positions, markets: Sequence[Market] = ()) -> np.ndarray:
+        """Return the objective of each rule, averaged over the markets."""
+
+        def score_in(market: Market) -> np.ndarray:
+            size = max(1, _CELLS // len(market.opens))
+            parts = (positions(rules[first : first + size], market) for first in range(0, len(rules), size))
+            return np.concatenate([market.measure(part, [self.objective])[0] for part in parts])
+
+        (scores,) = self.checkpoint.step(
+            lambda: [np.mean([score_in(each) for each in markets or self.markets], axis=0)]
         )
-        scores = each.mean(axis=0)
         if not np.isfinite(scores).all():
             raise ValueError("the objective must be a finite number, also for a rule that never trades")
         return scores
+
+    def contenders(self, fitness: np.ndarray) -> list[int]:
+        """Return the places of the values that could make a rule a candidate."""
+        best = np.argsort(-fitness, kind="stable")[:_CANDIDATES]
+        return best[fitness[best] > self._bar].tolist()
 
     def note(self, individuals: Sequence[Any], episodes: int) -> bool:
         """Record evaluated individuals and what they cost. Return whether the budget is spent."""
@@ -78,7 +98,7 @@ class Task:
         for individual in individuals:
             fitness = individual.fitness.wvalues[0]
             top = max(top, fitness)
-            if (len(self._best) < _CANDIDATES or fitness > self._best[0][0]) and fitness not in self._seen:
+            if fitness > self._bar and fitness not in self._seen:
                 self._seen.add(fitness)
                 keep = heapq.heappush if len(self._best) < _CANDIDATES else heapq.heapreplace
                 keep(self._best, (fitness, next(self._order), individual))
@@ -90,19 +110,37 @@ class Task:
     def ranked(self) -> list[Any]:
         return [individual for *_, individual in sorted(self._best, reverse=True)]
 
-    def elect(self) -> list[tuple[Any, float]]:
-        """Share the committee's seats out by credibility. Return each member and its share, the largest first."""
+    def elect(self, positions: Positions) -> list[tuple[Any, float]]:
+        """Share the committee's seats out by credibility. Return each member and its share."""
         rules = self.ranked()
-        fitness = np.array([rule.fitness.wvalues[0] for rule in rules])
-        weights = np.exp((fitness - fitness[0]) / self.nat)
+        credibility = (np.array([rule.fitness.wvalues[0] for rule in rules]) - self._luck) / self.nat
+        if self.setup.terms.cost or self.setup.terms.slippage:
+            # Costs say nothing about which rule is true, so where an edge is likely they are left out of that question.
+            # Where it is not, they are the one thing that is certain.
+            net = self.score(rules, positions)
+            costs = self.score(rules, positions, [market.without_costs() for market in self.markets]) - net
+            before_costs = credibility + np.minimum(costs, net - self._luck).clip(0) / self.nat
+            if np.logaddexp.reduce(before_costs) > _EVIDENCE**2 / 2:
+                credibility = before_costs
+        order = np.argsort(-credibility, kind="stable")
+        weights = np.exp(credibility[order] - credibility.max()).cumsum()
         marks = (np.arange(_SEATS) + 0.5) / _SEATS
-        members, seats = np.unique(np.searchsorted(weights.cumsum() / weights.sum(), marks), return_counts=True)
-        return [(rules[member], won / _SEATS) for member, won in zip(members, seats, strict=True)]
+        members, seats = np.unique(order[np.searchsorted(weights / weights[-1], marks)], return_counts=True)
+        elected, shares = [rules[member] for member in members], seats / _SEATS
+
+        def together(_: Any, market: Market) -> np.ndarray:
+            return vote(positions(elected, market), shares, self.setup.floor)[None]
+
+        # A majority can lack what each member has, such as the exposure that a user's objective asks for.
+        if self.score([elected], together)[0] < self.score(elected, positions).min():
+            return [(rules[order[0]], 1.0)]
+        return list(zip(elected, shares.tolist(), strict=True))
 
 
-def _random_timing(rng: np.random.Generator, n_bars: int) -> np.ndarray:
-    n_rules = int(np.clip(2_000_000 // n_bars, 8, 100))
-    return (rng.random((n_rules, n_bars // 10 + 1)) < 0.5).repeat(10, axis=1)[:, :n_bars]
+def _random_timing(seeds: Sequence[int], market: Market) -> np.ndarray:
+    n_bars = len(market.opens)
+    held = np.array([np.random.default_rng([seed, n_bars]).random(n_bars // 10 + 1) < 0.5 for seed in seeds])
+    return np.where(held.repeat(10, axis=1)[:, :n_bars], 1, market.setup.floor)
 
 
 def latch(enter: np.ndarray, leave: np.ndarray, floor: int) -> np.ndarray:
@@ -112,7 +150,7 @@ def latch(enter: np.ndarray, leave: np.ndarray, floor: int) -> np.ndarray:
     return np.where(latest >= 0, np.take_along_axis(signal, latest, axis=-1), 0)
 
 
-def vote(positions: np.ndarray, shares: Sequence[float], floor: int) -> np.ndarray:
+def vote(positions: np.ndarray, shares: ArrayLike, floor: int) -> np.ndarray:
     """Follow the majority, and stay put when there is none."""
     long, out = np.asarray(shares) @ (positions == 1), np.asarray(shares) @ (positions == floor)
     return latch(long > 0.5, out > 0.5, floor)
