@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from deap import base
 
 from deap_gnp.engine.genes import Stack
 from deap_gnp.engine.interpreter import Rates
 from deap_gnp.environments.base import Environment, Objective
+from deap_gnp.network import Individual
+from deap_gnp.toolbox import register
 from deap_gnp.trading.search.task import Task
 
 
@@ -16,6 +19,11 @@ class Markets(Environment):
 
     def __init__(self, task: Task, nats: Callable[[Stack], Any] = lambda _: 0) -> None:
         self.task, self.nats, self.nodeset = task, nats, task.setup.nodeset
+
+    def toolbox(self) -> base.Toolbox:
+        toolbox = base.Toolbox()
+        register(toolbox, Individual, self, sarsa=self.task.sarsa, n_jobs=self.task.n_jobs)
+        return toolbox
 
     def play(
         self,

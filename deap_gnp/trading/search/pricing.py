@@ -55,7 +55,8 @@ def _count_edits(genes: Any, bounds: Any, n_subnodes: int, origin: Any) -> Any:
                 edits[network] += (gene.kind, gene.function) != (old.kind, old.function)
                 edits[network] += max(0, gene.parameter // 1) != old.parameter
                 for cut in range(len(gene.cuts)):
-                    edits[network] += gene.cuts[cut] != old.cuts[cut] and gene.cuts[cut] < np.inf
+                    is_another = gene.cuts[cut] < np.inf and (cut == 0 or gene.cuts[cut] > gene.cuts[cut - 1])
+                    edits[network] += is_another and gene.cuts[cut] != old.cuts[cut]
                 for link in range(len(gene.links)):
                     edits[network] += (gene.taken >> link & 1) * (gene.links[link] != old.links[link]) / 2
     return edits

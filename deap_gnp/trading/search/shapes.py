@@ -1,5 +1,6 @@
 """The smallest networks, made in bulk. A plan is a shape with an event in each of its slots."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -58,16 +59,24 @@ def build(plans: np.ndarray, levels: np.ndarray, vocabulary: Vocabulary) -> Stac
     nodes = _NODES[plans["shape"][0]]
     genes = np.zeros((len(plans), 1 + len(nodes)), vocabulary.dtype)
     genes["kind"][:, 0], genes["links"][:, 0, 0] = START, 1
-    outcomes = np.arange(genes["links"].shape[-1])
     for node, (what, *targets) in zip(genes.T[1:], nodes, strict=True):
-        node["cuts"] = np.inf
-        if len(targets) == 1:
-            node["kind"], node["function"] = PROCESSING, np.where(plans["mirrored"], _MIRROR[what], what)
-            node["parameter"], node["links"][:, 0] = plans["duration"] if what == BUY_FOR else 0, targets[0]
+        if len(targets) == 2:
+            node[:] = questions(plans["events"][:, what], targets, levels, vocabulary)
+            node["parameter"] = plans["lag"]
         else:
-            function, side, notch = (plans["events"][field][:, what, None] for field in ("function", "side", "notch"))
-            node["kind"], node["function"], node["parameter"] = JUDGMENT, function[:, 0], plans["lag"]
-            cut = node["cuts"][:, :2] = levels[function, REACH + notch]
-            yes = np.where(np.isinf(cut), outcomes == side, (outcomes > 0) == side)
-            node["links"] = np.where(yes, *targets) * (outcomes < vocabulary.table["n_links"][JUDGMENT, function])
+            node["kind"], node["function"] = PROCESSING, np.where(plans["mirrored"], _MIRROR[what], what)
+            node["parameter"], node["cuts"] = plans["duration"] if what == BUY_FOR else 0, np.inf
+            node["links"][:, 0] = targets[0]
     return Stack(genes.ravel(), np.arange(len(plans) + 1) * genes.shape[1], 1)
+
+
+def questions(events: np.ndarray, targets: Sequence[int], levels: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
+    """Return a gene for each event, which leads to the first target if it happens and otherwise to the second."""
+    genes = np.zeros(len(events), vocabulary.dtype)
+    function, side, notch = (events[field][:, None] for field in ("function", "side", "notch"))
+    genes["kind"], genes["function"], genes["cuts"] = JUDGMENT, events["function"], np.inf
+    cut = genes["cuts"][:, :2] = levels[function, REACH + notch]
+    outcomes = np.arange(genes["links"].shape[-1])
+    yes = np.where(np.isinf(cut), outcomes == side, (outcomes > 0) == side)
+    genes["links"] = np.where(yes, *targets) * (outcomes < vocabulary.table["n_links"][JUDGMENT, function])
+    return genes
