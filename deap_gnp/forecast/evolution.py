@@ -60,7 +60,7 @@ class Evaluator(BatchEvaluator):
 def register(
     toolbox: base.Toolbox, cls: type[Predictor], windows: Windows, *, epochs: int = 100, n_jobs: int | None = None
 ) -> None:
-    """Register `individual`, `population`, `evaluate`, `mate`, `mutate` and, unless the user has set it, `map`.
+    """Register `individual`, `population`, `evaluate`, `mate`, `mutate` and, unless set, `map` and `clone`.
 
     Args:
         cls: The class from `creator.create(name, forecast.Predictor, fitness=...)`, with a weight of -1.

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deap_gnp.trading.columns import BAR_COLUMNS, column_key
 from deap_gnp.trading.indicators import LIBRARY, Indicator
-from deap_gnp.trading.prices import BAR_COLUMNS, column_key
 
 _TESTED_BARS, _CUTS = 10_000, 8
 

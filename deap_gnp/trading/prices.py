@@ -1,15 +1,15 @@
 """Price tables: one clean form, whatever they came as."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deap_gnp import storage, tables
-from deap_gnp.trading.columns import BAR_COLUMNS, OHLC, column_key, name_columns
+from deap_gnp.trading.columns import OHLC, column_key, name_columns
 
-__all__ = ["BAR_COLUMNS", "as_prices", "column_key", "date_text", "locate", "read_prices"]
+Instruments = pd.DataFrame | Sequence[pd.DataFrame] | Mapping[Any, pd.DataFrame]
 
 
 def read_prices(
@@ -47,6 +47,15 @@ def as_prices(table: pd.DataFrame, extra: Sequence[str] = ()) -> pd.DataFrame:
         index = table.index.to_timestamp() if isinstance(table.index, pd.PeriodIndex) else table.index
         table = table.set_axis(index).rename_axis("index date").reset_index()
     return _clean(table, "prices", extra)
+
+
+def as_list(instruments: Instruments) -> list[Any]:
+    """Return the tables of a list or a dict, or else the one that was given."""
+    if not isinstance(instruments, Mapping | list | tuple):
+        return [instruments]
+    if not instruments:
+        raise ValueError(f"there are no prices in this {type(instruments).__name__}")
+    return list(instruments.values() if isinstance(instruments, Mapping) else instruments)
 
 
 def _clean(

@@ -2,7 +2,7 @@
 
 import copy
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,7 +18,7 @@ from deap_gnp.trading import custom
 from deap_gnp.trading.backtest import Backtest
 from deap_gnp.trading.live import Signal, next_signal
 from deap_gnp.trading.market import Market
-from deap_gnp.trading.prices import as_prices
+from deap_gnp.trading.prices import Instruments, as_list, as_prices
 from deap_gnp.trading.search import ga, gnp, gp
 from deap_gnp.trading.search.task import Method, Task, vote
 from deap_gnp.trading.setup import Setup, terms_of
@@ -78,7 +78,7 @@ class Trader:
 
     def fit(
         self,
-        prices: pd.DataFrame | Sequence[pd.DataFrame] | Mapping[Any, pd.DataFrame],
+        prices: Instruments,
         start: Any = None,
         *,
         progress: Callable[[float], object] | None = None,
@@ -89,12 +89,10 @@ class Trader:
             start: The first bar to trade, if later than the warm-up's end.
             progress: Called with the share of the work done.
         """
-        several = prices.values() if isinstance(prices, Mapping) else prices
-        instruments = list(several) if isinstance(prices, Mapping | list | tuple) and len(prices) else [prices]
         # The baselines read indicators by their training levels, so of the preset they take only the terms.
         preset = self.preset if self.method == "gnp" else None
         options: dict[str, Any] = {"short": self.short, "indicators": self.indicators, **self.terms._asdict()}
-        setup, tables = Setup.fit(instruments, start, preset=preset, **options)
+        setup, tables = Setup.fit(as_list(prices), start, preset=preset, **options)
         objective = self.objective or ("closed_profit" if preset else "profit")
         markets = [Market.under(setup, bars) for bars in tables]
         settings = self._settings() | {"objective": objective, "sarsa": self.sarsa, "setup": setup.to_json()}

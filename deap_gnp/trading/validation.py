@@ -1,7 +1,7 @@
 """Sterner tests than one split, and the comparison of methods. Whole runs are spread over cores by joblib."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +15,7 @@ from deap_gnp.engine.jit import count_jobs
 from deap_gnp.evaluation import Sarsa
 from deap_gnp.trading.backtest import Backtest
 from deap_gnp.trading.columns import OHLC
-from deap_gnp.trading.prices import locate
+from deap_gnp.trading.prices import Instruments, as_list, locate
 from deap_gnp.trading.trader import Trader
 
 Progress = Callable[[float], object] | None
@@ -70,7 +70,7 @@ def shuffle_test(trader: Trader, prices: pd.DataFrame, shuffles: int = 39, *, pr
 
 
 def compare(
-    prices: pd.DataFrame | Sequence[pd.DataFrame] | Mapping[Any, pd.DataFrame],
+    prices: Instruments,
     *,
     test_from: Any = None,
     n_seeds: int = 6,
@@ -86,8 +86,7 @@ def compare(
         test against GNP, over instruments and seeds; and the seconds for a fit on one core.
     """
     model = Trader(seed=seed if options.get("checkpoint") else seeds.resolve(seed), n_jobs=n_jobs, **options)
-    several = prices.values() if isinstance(prices, Mapping) else prices
-    tables = [model.clean(each) for each in (several if isinstance(prices, Mapping | list | tuple) else [prices])]
+    tables = [model.clean(each) for each in as_list(prices)]
     checks.whole("n_seeds", n_seeds, 1, 1_000)
     contestants: dict[str, dict[str, Any]] = CONTESTANTS | ({"GNP-Sarsa": {}} if model.sarsa else {})
     jobs = [
