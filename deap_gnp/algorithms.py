@@ -1,7 +1,9 @@
 """Loops in DEAP's style, for any kind of individual."""
 
+import heapq
 import statistics
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any
 
 from deap import base, tools
@@ -46,7 +48,7 @@ def eaElitist(
             (children[i],) = toolbox.mutate(children[i])
         for child in children[:n_varied]:
             del child.fitness.values
-        return tools.selBest(parents, n_elites) + children
+        return heapq.nlargest(n_elites, parents, attrgetter("fitness")) + children  # `selBest` would sort them all
 
     return run_generations(population, toolbox, breed, ngen, stats, halloffame, verbose, callback)
 

@@ -21,7 +21,7 @@ Preset = Annotated[str | None, typer.Option(help="'paper' follows the published 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 TestFrom = Annotated[str | None, typer.Option(help="The test's first date; by default it is the last quarter.")]
 Cost = Annotated[float | None, typer.Option(help="The share of traded value paid on each side; by default 0.001.")]
-Budget = Annotated[int | None, typer.Option(help="Episodes to simulate in a search; by default 50,000.")]
+Budget = Annotated[int | None, typer.Option(help="Episodes to simulate in a search; by default 100,000.")]
 CheckpointFolder = Annotated[Path | None, typer.Option(help="A folder to keep progress in, and to resume from.")]
 Scheduler = Annotated[str | None, typer.Option(help="The address of a Dask scheduler to spread whole runs over.")]
 

@@ -1,7 +1,7 @@
 """Price tables: one clean form, whatever they came as."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 from deap_gnp import storage, tables
 from deap_gnp.trading.columns import OHLC, column_key, name_columns
 
-Instruments = pd.DataFrame | Sequence[pd.DataFrame] | Mapping[Any, pd.DataFrame]
+Instruments: TypeAlias = pd.DataFrame | Sequence[pd.DataFrame] | Mapping[Any, pd.DataFrame]
 
 
 def read_prices(

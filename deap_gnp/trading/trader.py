@@ -36,7 +36,7 @@ class Trader:
         preset, cost, cash, slippage, lot, short, indicators: As for `Market`.
         objective: "profit", "sharpe", "sortino", or a function of a `Backtest` to maximise.
         sarsa: How networks learn. The paper's preset learns online; otherwise they do not, unless this is given.
-        max_evaluations: The episodes to simulate: by default 50,000, or the paper's 300 generations.
+        max_evaluations: The episodes to simulate: by default 100,000, or the paper's 300 generations.
         checkpoint: A folder in which `fit` keeps its progress, and from which it resumes.
 
     Attributes:
@@ -69,7 +69,7 @@ class Trader:
             objective if callable(objective) else checks.choice("objective", objective, (None, *_OBJECTIVES))
         )
         self.sarsa = (Sarsa(scoring="online") if preset else None) if sarsa is _PRESET else sarsa
-        usual = 300 + 299 * 299 if preset else 50_000
+        usual = 300 + 299 * 299 if preset else 100_000
         self.max_evaluations = (
             usual if max_evaluations is None else checks.whole("max_evaluations", max_evaluations, 20)
         )

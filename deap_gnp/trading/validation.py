@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy  # whose `stats` loads on first use, and takes a second
 from joblib import Parallel, delayed
-from scipy.stats import wilcoxon
 
 from deap_gnp import checks, seeds
 from deap_gnp.engine.jit import count_jobs
@@ -106,7 +106,7 @@ def compare(
         name: (
             values.mean(),
             values.std(),
-            wilcoxon(values, returns["GNP"]).pvalue if any(values != returns["GNP"]) else 1.0,
+            scipy.stats.wilcoxon(values, returns["GNP"]).pvalue if any(values != returns["GNP"]) else 1.0,
         )
         for name, values in returns.items()
     }

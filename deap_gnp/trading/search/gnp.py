@@ -1,6 +1,7 @@
 """GNP as a `Method`: search the small networks, let the best grow where it pays, and elect a committee."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ def _follow_the_paper(task: Task) -> Network:
     population = toolbox.population(min(300, task.budget // evaluator.most_episodes))
 
     def is_spent(population: list[Any], _: tools.Logbook) -> bool:
-        task.note(tools.selBest(population, 1), evaluator.episodes - task.spent)
+        task.note([max(population, key=attrgetter("fitness.wvalues"))], evaluator.episodes - task.spent)
         return task.left < (len(population) - 1) * evaluator.most_episodes
 
     eaElitist(population, toolbox, 0.4, 0.6, task.budget, verbose=False, callback=is_spent)
