@@ -14,7 +14,7 @@ from benchmarks.common import run_parts
 from deap_gnp import datasets
 from deap_gnp.trading import Trader
 
-# The search was developed on these families, with seeds below 100.
+# The search was developed on these families and on variants of them, with seeds below 100.
 DEVELOPED_ON = ("revert", "trend", "latch", "delayed", "armed")
 SEARCHES = {"gnp": {}, "gnp-sarsa": {"sarsa": gnp.Sarsa(0.01, 0.9)}, "ga": {"method": "ga"}, "gp": {"method": "gp"}}
 
@@ -34,7 +34,7 @@ def captured(family, seed, **options):
 
 def planted(_):
     runs = pd.MultiIndex.from_product(
-        [SEARCHES, datasets.FAMILIES, range(200, 205)], names=["search", "family", "seed"]
+        [SEARCHES, datasets.FAMILIES, range(300, 310)], names=["search", "family", "seed"]
     )
     results = Parallel(-1)(delayed(captured)(family, seed, **SEARCHES[search]) for search, family, seed in runs)
     table = pd.DataFrame(results, runs, ["share", "significant", "seconds on one core"])

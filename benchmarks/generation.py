@@ -1,7 +1,4 @@
-"""Time a whole generation through stock `eaSimple`, beside the peers, in one run.
-
-python -m benchmarks.generation
-"""
+"""A whole generation through stock `eaSimple`, beside the peers. `benchmarks.speed` runs it."""
 
 import random
 import statistics
@@ -110,7 +107,7 @@ def time_easimple(toolbox, ngen):
     return (time.perf_counter() - start) / ngen
 
 
-def main():
+def generation(_):
     contestants = {
         "deap_gnp, one core": lambda: time_easimple(ours(1), 20),
         "deap_gnp, two cores": lambda: time_easimple(ours(2), 20),
@@ -128,7 +125,3 @@ def main():
     print(f"{'':22}{'ms':>8}{'/ ours, 1 core':>16}{'/ ours, 2 cores':>17}")
     for name, seconds in medians.items():
         print(f"{name:22}{seconds * 1e3:8.1f}{seconds / one:16.2f}{seconds / two:17.2f}")
-
-
-if __name__ == "__main__":
-    main()

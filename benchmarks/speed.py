@@ -1,6 +1,6 @@
-"""Time every interface on a usual input and on one ten times as large, and then on a million bars.
+"""Time a million bars, a generation beside the peers, and every interface on a usual input and ten times that.
 
-python -m benchmarks.interfaces [sizes] [cores] [million] [command]
+python -m benchmarks.speed [million] [generation] [sizes] [cores] [command]
 """
 
 import resource
@@ -15,6 +15,7 @@ from deap import algorithms, base, tools
 
 import deap_gnp as gnp
 from benchmarks.common import best_time, run_parts
+from benchmarks.generation import generation
 from deap_gnp import trading
 from deap_gnp.classification import GNPClassifier
 from deap_gnp.environments import SantaFeAnt
@@ -68,7 +69,7 @@ def sizes(_):
         "eaSimple, 300 networks": lambda k: (easimple, trading.Market(minutes(1_000)), 300 * k),
         "callables, 50 steps": lambda k: (easimple, guessing(50 * k), 30, 5),
         "evolve, 5,000 episodes": lambda k: (lambda: gnp.evolve(SantaFeAnt(), seed=0, max_evaluations=5_000 * k),),
-        "Trader, 1,500 bars": lambda k: (trader(50_000).fit, minutes(1_500 * k)),
+        "Trader, 1,500 bars": lambda k: (trader(None).fit, minutes(1_500 * k)),
         "compare, 1 file": lambda k: (lambda: trading.compare([minutes(999)] * k, n_seeds=2, max_evaluations=999),),
         "walk-forward, 2,000 bars": lambda k: (trading.walk_forward, trader(), minutes(2_000 * k), 4),
         "Forecaster, 300 rows": lambda k: (
@@ -80,7 +81,7 @@ def sizes(_):
         "report, 5,000 bars": lambda k: (write_study, PAGE, Study(trader(500), {"x": minutes(5_000 * k)}), ""),
     }
     for name, case in cases.items():
-        usual, large = best_time(*case(1), repeats=2), best_time(*case(10), repeats=1)
+        usual, large = (best_time(*case(k), repeats=2) for k in (1, 10))
         print(f"{name:26}{usual:6.2f} s; ten times as large {large:6.2f} s", flush=True)
 
 
@@ -95,7 +96,7 @@ def cores(_):
 
 
 def million(_):
-    """Run this part alone for its memory."""
+    """This part comes first, since the memory is the peak of the whole process."""
     minutes(1_000_000).to_csv(CSV)
     start = time.perf_counter()
     prices = trading.read_prices(CSV)
@@ -115,4 +116,4 @@ def command(_):
 
 
 if __name__ == "__main__":
-    run_parts(sizes, cores, million, command)
+    run_parts(million, generation, sizes, cores, command)
