@@ -1,41 +1,53 @@
 """How much of a planted edge each search finds, and whether the verdict can be trusted.
 
-python -m benchmarks.edges [planted] [no_edge]
+python -m benchmarks.edges [planted] [learning] [no_edge]
 """
 
+import random
 import time
+from itertools import product
 
 import numpy as np
 import pandas as pd
+from deap import base, tools
 from joblib import Parallel, delayed
+from scipy.stats import wilcoxon
 
 import deap_gnp as gnp
 from benchmarks.common import run_parts
 from deap_gnp import datasets
-from deap_gnp.trading import Trader
+from deap_gnp.network import Individual
+from deap_gnp.trading import Market, Trader
 
 # The search was developed on these families and on variants of them, with seeds below 100.
 DEVELOPED_ON = ("revert", "trend", "latch", "delayed", "armed")
+SEEDS = range(300, 310)
 SEARCHES = {"gnp": {}, "gnp-sarsa": {"sarsa": gnp.Sarsa(0.01, 0.9)}, "ga": {"method": "ga"}, "gp": {"method": "gp"}}
 
 
-def captured(family, seed, **options):
+def share(positions, family, seed):
     """Return the share of the best position's net log return, with each test bar's expected return for its own."""
-    prices, best, expected = datasets.planted_market(family, 4_500, seed)
-    cost, start = datasets.FAMILIES[family].volatility / 12, time.perf_counter()
-    trader = Trader(cost=cost, seed=seed, n_jobs=1, **options).fit(prices[:1_500])
+    _, best, expected = datasets.planted_market(family, 4_500, seed)
+    ours, most = (
+        held @ expected[1_500:] - cost(family) * np.abs(np.diff(held, prepend=0)).sum()
+        for held in (positions, best[1_500:])
+    )
+    return ours / most
+
+
+def cost(family):
+    return datasets.FAMILIES[family].volatility / 12
+
+
+def captured(family, seed, **options):
+    prices, start = datasets.planted_market(family, 4_500, seed).prices, time.perf_counter()
+    trader = Trader(cost=cost(family), seed=seed, n_jobs=1, **options).fit(prices[:1_500])
     seconds, test = time.perf_counter() - start, trader.backtest(prices)
-    net = [
-        held @ expected[1_500:] - cost * np.abs(np.diff(held, prepend=0)).sum()
-        for held in (test.positions, best[1_500:])
-    ]
-    return net[0] / net[1], test.p_value < 0.05, seconds
+    return share(test.positions, family, seed), test.p_value < 0.05, seconds
 
 
 def planted(_):
-    runs = pd.MultiIndex.from_product(
-        [SEARCHES, datasets.FAMILIES, range(300, 310)], names=["search", "family", "seed"]
-    )
+    runs = pd.MultiIndex.from_product([SEARCHES, datasets.FAMILIES, SEEDS], names=["search", "family", "seed"])
     results = Parallel(-1)(delayed(captured)(family, seed, **SEARCHES[search]) for search, family, seed in runs)
     table = pd.DataFrame(results, runs, ["share", "significant", "seconds on one core"])
     shares = table["share"].groupby(["family", "search"], sort=False).mean().unstack()
@@ -48,6 +60,29 @@ def planted(_):
     }
     print(pd.concat([shares, pd.DataFrame({name: part.mean() for name, part in groups.items()}).T]).round(2))
     print(table.groupby("search").mean().round(2))
+
+
+def evolved(family, seed, sarsa, n_judgment_nodes, n_processing_nodes):
+    """Return the share that a plain generational run captures with 12,000 episodes, learning ones included."""
+    random.seed(seed)
+    prices, toolbox = datasets.planted_market(family, 4_500, seed).prices, base.Toolbox()
+    market = Market(prices[:1_500], cost=cost(family))
+    sizes = {"n_judgment_nodes": n_judgment_nodes, "n_processing_nodes": n_processing_nodes}
+    gnp.register(toolbox, Individual, market, sarsa=sarsa, objectives="log_return", n_jobs=1, **sizes)
+    toolbox.register("select", tools.selTournament, tournsize=3)
+    population, evaluator = toolbox.population(n=200), toolbox.evaluate.func
+    gnp.eaElitist(population, toolbox, 0.4, 0.6, 999, verbose=False, callback=lambda *_: evaluator.episodes >= 12_000)
+    return share(market.backtest(tools.selBest(population, 1)[0], prices).positions, family, seed)
+
+
+def learning(_):
+    for sizes in (20, 10), (4, 3):
+        without, learnt = (
+            Parallel(-1)(delayed(evolved)(*run, sarsa, *sizes) for run in product(datasets.FAMILIES, SEEDS))
+            for sarsa in (None, gnp.Sarsa())
+        )
+        chance = wilcoxon(without, learnt).pvalue
+        print(f"{sum(sizes)} nodes: {np.mean(without):.2f}, and with Sarsa {np.mean(learnt):.2f}; p = {chance:.2g}")
 
 
 def false_alarm(seed):
@@ -67,4 +102,4 @@ def no_edge(_):
 
 
 if __name__ == "__main__":
-    run_parts(planted, no_edge)
+    run_parts(planted, learning, no_edge)

@@ -102,11 +102,14 @@ class Broker:
 
 
 def equity_curve(positions, opens, closes, broker):
-    curve = []
+    curve, solvent = [], True
     for wanted, opening, closing in zip(positions, opens, closes, strict=True):
+        wanted *= solvent
         if broker.shares and wanted * broker.shares <= 0:
             broker.leave(opening)
         if wanted and not broker.shares:
             broker.enter(wanted, opening)
         curve.append(broker.cash + broker.shares * closing)
+        if broker.shares < 0 and curve[-1] / abs(broker.shares * closing) < 0.1:
+            solvent = False
     return curve

@@ -101,9 +101,10 @@ def trade(
 
 def _show(study: "Study") -> None:
     for name, result in study.results.items():
-        say(f"{name}\nTraining: {result.train.span}\nTest:     {result.test.span}")
+        say(f"{name}\nTraining: {result.train.span}\nTest:     {result.test.span}{study.note}")
         say_table(result.table())
-        say(result.trader.rules(most=2) + "\n")
+        if not study.one_rule or name == list(study.results)[-1]:
+            say(result.trader.rules(most=2) + "\n")
     if study.portfolio:
         say("Equal-weight portfolio, in the test")
         say_table(study.portfolio.table())

@@ -26,6 +26,8 @@ class Terms(NamedTuple):
 
 PAPER_TERMS = Terms(cash=5_000_000.0, cost=0.0, lot=1.0)
 
+_MARGIN = 0.1  # of a short position's value; any less, and a small bounce would count as a vast return
+
 ACCOUNT = np.dtype([("cash", "f8"), ("shares", "f8"), ("stake", "f8"), ("position", "i8")])  # stake: cash before entry
 
 
@@ -56,6 +58,12 @@ def fill_price(price: Any, side: Any, terms: Terms) -> Any:
     return price * (1 + side * terms.slippage)
 
 
+@helper
+def is_ruined(shares: Any, equity: Any, close: Any) -> Any:
+    """Whether a short sale has left so little that a broker would close the account."""
+    return equity < -shares * close * _MARGIN
+
+
 class Ledger(NamedTuple):
     """An account's history. Each array is rules x bars."""
 
@@ -65,7 +73,7 @@ class Ledger(NamedTuple):
 
 
 def ledger(positions: np.ndarray, opens: np.ndarray, closes: np.ndarray, terms: Terms) -> Ledger:
-    """Trade each row of positions, each position at its bar's open."""
+    """Trade each row of positions, each position at its bar's open. A ruined account covers, and trades no more."""
     book = Ledger(*np.empty((3, len(positions), len(opens))))
     _keep(book, np.ascontiguousarray(positions, np.int16), opens, closes, terms, np.zeros(len(positions), ACCOUNT))
     return book
@@ -74,9 +82,10 @@ def ledger(positions: np.ndarray, opens: np.ndarray, closes: np.ndarray, terms: 
 @kernel
 def _keep(book: Ledger, positions: Any, opens: Any, closes: Any, terms: Terms, accounts: Any) -> None:
     for rule, account in enumerate(accounts):
-        account.cash = terms.cash
+        account.cash, ruined = terms.cash, False
         for bar in range(len(opens)):
-            wanted = positions[rule, bar]
+            wanted = 0 if ruined else positions[rule, bar]
             book.closed[rule, bar] = trade(account, wanted, opens[bar], terms) if wanted != account.position else 0.0
             book.shares[rule, bar] = account.shares
             book.equity[rule, bar] = account.cash + account.shares * closes[bar]
+            ruined |= is_ruined(account.shares, book.equity[rule, bar], closes[bar])

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from deap_gnp.trading.account import Terms, fill_price, ledger
+from deap_gnp.trading.account import Terms, fill_price, is_ruined, ledger
 from deap_gnp.trading.measures import Measures
 from deap_gnp.trading.prices import date_text
 from deap_gnp.trading.significance import timing_p_value, verdict
@@ -94,7 +94,13 @@ class Backtest:
 
     @property
     def verdict(self) -> str:
-        return verdict(self.p_value, self.stats)
+        return " ".join([verdict(self.p_value, self.stats), *self.mishaps])
+
+    @property
+    def mishaps(self) -> list[str]:
+        """A sentence on the account's ruin, if that happened."""
+        ruin = self.bars.index[is_ruined(self._book.shares[0], self._book.equity[0], self.bars["close"].to_numpy())]
+        return [f"A short sale ruined the account on {date_text(date)}, and it traded no more." for date in ruin[:1]]
 
     @property
     def drawdown(self) -> pd.Series:

@@ -122,11 +122,11 @@ _CANDLES = tuple(
 )
 
 STANDARD = (
-    *_family("deviation", _deviation, (5, 13, 26), neutral=0, sections=_DEVIATION, unit="+.2%"),
+    *_family("deviation", _deviation, (5, 13, 26), neutral=0, sections=_DEVIATION, unit="+z.2%"),
     *_family("RSI", _rsi, (5, 13, 26), neutral=0.5, sections=_contrarian(0, 0.2, 0.8, 1), unit=".0%"),
     *_family("rate of change", _rate_of_change, (5, 13, 26), neutral=1, sections=_CHANGE, direction=1, unit=".4f"),
     *_family("volume ratio", _volume_ratio, (5, 13, 26), neutral=0.5, sections=_VOLUME, needs="volume", unit=".0%"),
-    *_family("RCI", _rci, (9, 18, 27), neutral=0, sections=_contrarian(-1, -0.7, 0.7, 1), unit="+.2f"),
+    *_family("RCI", _rci, (9, 18, 27), neutral=0, sections=_contrarian(-1, -0.7, 0.7, 1), unit="+z.2f"),
     *_family("stochastic", _stochastic, (12, 20, 30), neutral=0.5, sections=_contrarian(0, 0.3, 0.7, 1), unit=".0%"),
     Indicator("average cross", _average_cross, patterns=_CROSSES),
     Indicator("MACD", _macd_cross, patterns=_CROSSES),

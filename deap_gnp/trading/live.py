@@ -56,13 +56,12 @@ def next_signal(trader: "Trader", prices: pd.DataFrame) -> Signal:
     coming = prices.iloc[[-1]].set_axis(prices.index[-1:] + gaps.median())
     market = Market.under(setup, pd.concat([prices.iloc[first - warm_up :], coming.assign(open=coming["close"])]))
     wanted, votes = trader.decide(market)
-    now, then = np.append(0, market.record(wanted).positions)[-2:].tolist()
-    shares = np.array([share for _, share in trader.members_])
-    lines = [f"{shares @ (votes[:, -1] == 1):.0%} of the vote is for being long."] if len(shares) > 1 else []
-    leader = trader.members_[int(np.argmax(votes[:, -1] == wanted[-1]))][0]
-    return Signal(
-        then, _ORDERS.get((now, then), "hold"), prices.index[-1], "\n".join(lines + _last_step(leader, market))
-    )
+    record, shares = market.record(wanted), np.array([share for _, share in trader.members_])
+    now, then = np.append(0, record.positions)[-2:].tolist()
+    support = votes[:, -1] == wanted[-1]
+    lines = [f"{shares @ support:.0%} of the vote is for being {_HOLDINGS[wanted[-1]]}."] if len(shares) > 1 else []
+    lines += _last_step(trader.members_[int(support.argmax())][0], market) + record.mishaps
+    return Signal(then, _ORDERS.get((now, then), "hold"), prices.index[-1], "\n".join(lines))
 
 
 def _last_step(rule: object, market: Market) -> list[str]:

@@ -1,6 +1,6 @@
 """Prices as an environment for networks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -92,7 +92,7 @@ class Market(CompiledEnvironment):
         terms = self.setup.terms
         measures = Measures(ledger(positions, self.opens, self.closes, terms), terms.cash, self.yearly_bars)
         return [
-            np.array([objective(self.record(row)) for row in positions])
+            np.array([_finite(objective, self.record(row)) for row in positions])
             if callable(objective)
             else measures[checks.choice("an objective", objective, MEASURES)]
             for objective in objectives
@@ -106,8 +106,8 @@ class Market(CompiledEnvironment):
         objectives: Sequence[Objective],
         n_threads: int = 1,
     ) -> tuple[Stack, list[np.ndarray]]:
-        if all(objective in ("return", "log_return", "closed_profit") for objective in objectives):
-            # The walk's own account ends with these, which spares a second pass over the bars.
+        if not self.setup.floor and all(each in ("return", "log_return", "closed_profit") for each in objectives):
+            # Where no short sale can ruin it, the walk's own account ends with these, which spares a second pass.
             genes, states, _ = self.run(networks, seeds, rates, n_threads)
             equity, cash = states["cash"] + states["shares"] * self.closes[-1], self.setup.terms.cash
             final: dict[Objective, np.ndarray] = {
@@ -125,3 +125,11 @@ class Market(CompiledEnvironment):
             learnt += episodes.genes
             parts.append(self.measure(episodes.outputs, objectives))
         return Stack.of(learnt), [np.concatenate(column) for column in zip(*parts, strict=True)]
+
+
+def _finite(objective: Callable[[Backtest], float], test: Backtest) -> float:
+    if not np.isfinite(value := objective(test)):
+        raise ValueError(
+            f"the objective gave {value}, which is not a finite number, for a rule with {len(test.trades)} trades"
+        )
+    return value

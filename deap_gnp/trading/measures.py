@@ -35,7 +35,8 @@ class Measures:
 
     @cached_property
     def returns(self) -> np.ndarray:
-        return self.curve[:, 1:] / self.curve[:, :-1] - 1
+        before = self.curve[:, :-1]
+        return np.where(before > _RUIN, self.curve[:, 1:] / before - 1, 0)
 
     def drawdowns(self) -> np.ndarray:
         return (1 - self.curve / np.maximum.accumulate(self.curve, axis=1))[:, 1:]

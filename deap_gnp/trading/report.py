@@ -21,11 +21,14 @@ def write_study(path: Path, study: Study, verdict: str) -> None:
             Section("Its figures", portfolio.table()),
         ]
     for name, result in study.results.items():
-        sections += [each._replace(title=f"{name}: {each.title}") if portfolio else each for each in _sections(result)]
+        sections += [
+            each._replace(title=f"{name}: {each.title}") if portfolio else each
+            for each in _sections(result, study.note)
+        ]
     report.write(path, f"A trading rule for {', '.join(study.results)}", verdict, sections)
 
 
-def _sections(result: Result) -> Iterator[Section]:
+def _sections(result: Result, test_note: str) -> Iterator[Section]:
     trader, train, test = result
     equity = go.Figure()
     for part in train, test:
@@ -35,7 +38,7 @@ def _sections(result: Result) -> Iterator[Section]:
     equity.add_annotation(x=test.bars.index[0], y=1, yref="paper", text="test", showarrow=False, xanchor="left")
     note = "Only the shaded test counts: the rule was chosen to look good before it. Each span starts afresh."
     yield Section("Equity against buy and hold", equity.update_yaxes(type="log", tickformat=",.0f", dtick="D2"), note)
-    yield Section("Figures", result.table(), f"Training: {train.span}. Test: {test.span}.")
+    yield Section("Figures", result.table(), f"Training: {train.span}. Test: {test.span}{test_note or '.'}")
 
     prices, trades = go.Figure(line(test.bars["close"], "close", GREY)), test.trades.tail(MAX_POINTS)
     for side, colour, symbol in ("entry", GREEN, "triangle-up"), ("exit", RED, "triangle-down"):

@@ -60,6 +60,8 @@ class Setup(Wording):
         own = [custom.make(name, source, tables[0].columns) for name, source in sources.items()]
         warm_up = max([WARM_UP, *(custom.check(each, tables[0], WARM_UP) for each in own if each.needs in tables[0])])
         tables = [_bars_from(t, 0 if start is None else locate(t, start), warm_up, MIN_TRAINING_BARS) for t in tables]
+        if (lot_price := terms.lot * max(bars["open"].iloc[warm_up:].min() for bars in tables)) > terms.cash:
+            raise ValueError(f"the cash of {terms.cash:,.0f} never buys one lot, which costs {lot_price:,.0f} or more")
         standard = [
             each for each in (STANDARD if preset else STANDARD + EXTRA) if all(each.needs in bars for bars in tables)
         ]

@@ -55,6 +55,7 @@ class Study:
         if one_rule and test_from is None:
             test_from = min(prices.index[first_test_bar(prices, None)] for prices in instruments.values())
         self.model, self.instruments, self.one_rule = model, instruments, one_rule
+        self.note = f", in {folds} parts with a new search for each. The rule shown is the first." if folds else ""
         training = {name: prices.iloc[: first_test_bar(prices, test_from)] for name, prices in instruments.items()}
         self.results: dict[str, Result] = {}
         for name, trader in self.fit("train", training, progress).items():

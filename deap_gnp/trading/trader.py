@@ -148,9 +148,9 @@ class Trader:
         used = ", ".join(f"{name} {share:.0%}" for name, share in self.importance().items())
         texts = [METHODS[self.method].describe(rule, self.setup) for rule, _ in self.members_[:most]]
         if len(self.members_) == 1:
-            return texts[0]
+            return texts[0] if used else f"No indicator earned its place in the rule.\n{texts[0]}"
         parts = [f"Rule {i + 1}, with {self.members_[i][1]:.0%} of the vote:\n{text}" for i, text in enumerate(texts)]
-        title = f"{len(self.members_)} rules vote on the position.\nThey consult: {used}"
+        title = f"{len(self.members_)} rules vote on the position.\nThey consult: {used or 'nothing'}"
         return "\n\n".join([title, *parts])
 
     def save(self, path: storage.File) -> None:

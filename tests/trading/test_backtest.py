@@ -37,6 +37,14 @@ def test_a_round_trip_at_one_price_pays_the_cost_twice():
     assert record([1, 0], [100, 100], cost=0.01).stats["return"] == pytest.approx(0.99 / 1.01 - 1)
 
 
+def test_a_short_sale_that_ruins_the_account_ends_its_trading():
+    test = record([-1, -1, -1, -1, 1], [100, 210, 150, 50, 60], [100, 100, 205, 150, 50])
+    assert test.positions.tolist() == [-1, -1, 0, 0, 0]
+    assert test.equity.tolist() == [1000, -100, -50, -50, -50]
+    assert test.stats["sharpe"] < 0 > test.stats["sortino"]
+    assert "A short sale ruined the account" in test.verdict
+
+
 def test_an_open_position_is_marked_to_market():
     assert record([1, 1, 1], [100, 100, 110]).equity.tolist() == [1000, 1000, 1100]
     loser = record([1, 1], [100, 80])

@@ -3,10 +3,13 @@ import pytest
 
 import deap_gnp as gnp
 from deap_gnp import datasets, trading
+from deap_gnp.trading.report import write_study
 from deap_gnp.trading.search import pricing, shapes
 from deap_gnp.trading.search.moves import Moves
 from deap_gnp.trading.search.notches import IS_ROUND, REACH, notch_levels
 from deap_gnp.trading.search.task import Task
+from deap_gnp.trading.study import Study
+from tests.helpers import bars
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +32,9 @@ def by_hand(shape, answers, duration):
     held, armed, left = False, False, 0
     for a, b, c in answers:
         left -= 1
-        if shape == shapes.THRESHOLD:
+        if shape in (shapes.ALWAYS, shapes.NEVER):
+            held = shape == shapes.ALWAYS
+        elif shape == shapes.THRESHOLD:
             held = a
         elif shape == shapes.BOTH:
             held = a and b
@@ -59,7 +64,7 @@ def test_a_plan_trades_as_its_shape_says(market, levels, shape, lag):
     network = network_of(shapes.make(shape, *events, lag=lag, duration=4), market, levels)
     expected = list(by_hand(shape, answers, 4))
     assert market.positions([network])[0].tolist() == expected
-    assert shape == shapes.BOTH or sum(expected) > 10
+    assert shape in (shapes.BOTH, shapes.NEVER) or sum(expected) > 10
 
 
 def test_notches_are_round_numbers_in_the_indicators_own_unit(market, levels):
@@ -80,13 +85,15 @@ def test_a_section_between_equal_cuts_is_not_shown(market, levels):
 def test_every_move_makes_a_valid_network(market, levels):
     moves, rng = Moves(levels, market.nodeset.vocabulary), np.random.default_rng(0)
     groups, seen = moves.simplest(), set()
-    for _ in range(300):
-        group = groups[rng.integers(len(groups))]
-        if len(group := group[moves.exist(group)]):
-            plans = rng.choice(group, 1)
-            network_of(plans, market, levels).validate()
-            groups += moves.far(plans[0])
-            seen.add(plans["shape"][0])
+    for _ in range(3):
+        plans = np.concatenate([rng.choice(group, 4) for group in groups])
+        groups = []
+        for shape in np.unique(plans["shape"]):
+            alike = plans[plans["shape"] == shape]
+            for plan in rng.permutation(alike[moves.exist(alike)])[:6]:
+                network_of(plan[None], market, levels).validate()
+                groups += moves.far(plan) + moves.near(plan)
+                seen.add(shape)
     assert seen == set(shapes.N_SLOTS)
 
 
@@ -127,3 +134,27 @@ def test_a_nat_is_a_sixth_of_what_luck_spreads(market):
     task, rng = Task([market], "log_return", 100), np.random.default_rng(1)
     timings = (rng.random((400, len(market.opens) // 10)) < 0.5).repeat(10, axis=1).astype(np.int16)
     assert task.nat == pytest.approx(market.measure(timings, ["log_return"])[0].std() / 6, rel=0.2)
+
+
+@pytest.mark.parametrize("short", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rule_is_no_worse_in_training_than_doing_nothing(short, seed):
+    prices, *_ = datasets.planted_market("revert", 1_000, seed, edge=0)
+    trader = trading.Trader(cost=0.01, short=short, seed=0, max_evaluations=2_000).fit(prices)
+    stats = trader.backtest(prices, "2000").stats
+    assert stats["return"] >= max(0, stats["buy_and_hold_return"])
+
+
+def test_flat_prices_get_a_rule_that_asks_nothing(tmp_path):
+    prices = bars([100] * 200)
+    trader = trading.Trader(seed=0, max_evaluations=500).fit(prices[:150])
+    assert trader.backtest(prices).trades.empty
+    assert trader.rules().startswith("No indicator earned its place")
+    write_study(tmp_path / "report.html", Study(trader, {"flat": prices}), "")
+
+
+def test_the_size_of_a_penalty_does_not_set_the_price_of_a_rule(market):
+    def nat(penalty):
+        return Task([market], lambda t: t.stats["sharpe"] if t.stats["exposure"] > 0.5 else penalty, 100).nat
+
+    assert nat(-1e9) == nat(-100) == pytest.approx(Task([market], "sharpe", 100).nat, rel=0.3)

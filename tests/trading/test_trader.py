@@ -178,3 +178,13 @@ def test_a_portfolio_weighs_equally_whatever_the_cash():
 def test_a_signal_needs_the_bar_size_of_training(prices):
     with pytest.raises(ValueError, match="7 days"):
         quick().fit(prices[:400]).signal(prices[prices.index.day_of_week == 2])
+
+
+def test_a_lot_that_the_cash_never_buys_is_refused(prices):
+    with pytest.raises(ValueError, match="the cash of 100 never buys one lot"):
+        quick(cash=100, lot=100).fit(prices)
+
+
+def test_an_objective_that_is_not_finite_is_named(prices):
+    with pytest.raises(ValueError, match=r"gave nan, .* for a rule with 0 trades"):
+        quick(objective=lambda test: 1.0 if len(test.trades) else np.nan).fit(prices)

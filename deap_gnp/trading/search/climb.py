@@ -23,7 +23,8 @@ def climb(planner: Planner) -> None:
     """Spend the rest of the budget on the best networks that ask different things."""
     starts: dict[frozenset[str], Network] = {}
     for network in planner.task.ranked():
-        starts.setdefault(frozenset(export.questions(network)), network)
+        if questions := export.questions(network):
+            starts.setdefault(frozenset(questions), network)
         if len(starts) == _CLIMBS:
             break
     for done, start in enumerate(starts.values()):

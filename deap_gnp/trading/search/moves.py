@@ -5,12 +5,14 @@ import numpy as np
 from deap_gnp.nodes import Vocabulary
 from deap_gnp.trading.search.notches import IS_ROUND, REACH, ROUND
 from deap_gnp.trading.search.shapes import (
+    ALWAYS,
     ARMED,
     ARMED_TIMER,
     BOTH,
     EVENT,
     LATCH,
     N_SLOTS,
+    NEVER,
     THRESHOLD,
     TIMER,
     make,
@@ -54,6 +56,7 @@ class Moves:
             (function[:, None] == function) & (side[:, None] != side) & ((notch[:, None] > notch) == side[:, None])
         )
         return [
+            np.concatenate([make(ALWAYS, mirrored=(0, 1)), make(NEVER)]),
             np.concatenate([make(THRESHOLD, self.round), make(THRESHOLD, self.patterns, mirrored=(0, 1))]),
             make(LATCH, outer, opposite(outer)),
             make(THRESHOLD, self.neutral, lag=_LAGS),
@@ -67,7 +70,7 @@ class Moves:
     def near(self, plan: np.void) -> list[np.ndarray]:
         """Return the plan with one number changed a little."""
         shape, events = plan["shape"], plan["events"]
-        changes = [_varied(plan, "lag", _LAGS)]
+        changes = [_varied(plan, "lag", _LAGS)] if N_SLOTS[shape] else []
         if plan["duration"]:
             changes.append(_varied(plan, "duration", _DURATIONS[abs(_DURATIONS - plan["duration"]) <= 4]))
         for slot in range(N_SLOTS[shape]):

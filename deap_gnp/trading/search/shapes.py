@@ -17,8 +17,10 @@ PLAN = np.dtype([("shape", "i2"), ("mirrored", "i2"), ("lag", "i2"), ("duration"
 
 # Nodes are numbered from 1. A question is (its slot, the node after yes, the node after no), and an action is
 # (itself, the next node).
-THRESHOLD, TIMER, LATCH, BOTH, ARMED_TIMER, ARMED = range(6)
+ALWAYS, NEVER, THRESHOLD, TIMER, LATCH, BOTH, ARMED_TIMER, ARMED = range(8)
 _NODES: dict[int, list[tuple[int, ...]]] = {
+    ALWAYS: [(BUY, 1)],
+    NEVER: [(HOLD, 1)],
     THRESHOLD: [(0, 2, 3), (BUY, 1), (SELL, 1)],
     TIMER: [(0, 2, 3), (BUY_FOR, 1), (HOLD, 1)],
     LATCH: [(0, 3, 2), (1, 4, 5), (BUY, 1), (SELL, 1), (HOLD, 1)],
@@ -47,7 +49,7 @@ def make(shape: int, *events: Any, mirrored: Any = 0, lag: Any = 0, duration: An
     """Return a plan for each way to combine these. The events are broadcast together, and the rest with everything."""
     events = np.broadcast_arrays(*events)
     mirrored, lag, duration = np.ix_(*map(np.atleast_1d, (mirrored, lag, duration)))
-    plans = np.zeros((events[0].size, mirrored.size, lag.size, duration.size), PLAN)
+    plans = np.zeros((events[0].size if events else 1, mirrored.size, lag.size, duration.size), PLAN)
     plans["shape"], plans["mirrored"], plans["lag"], plans["duration"] = shape, mirrored, lag, duration
     for slot, event in enumerate(events):
         plans["events"][..., slot] = event.reshape(-1, 1, 1, 1)

@@ -59,7 +59,8 @@ class Task:
         self._seen: set[float] = set()
         self._order = count()
         n_rules = int(np.clip(2_000_000 // max(len(market.opens) for market in markets), 8, 100))
-        luck = self.score(range(n_rules), _random_timing)
+        self._free_markets = [market.without_costs() for market in markets]
+        luck = _without_penalties(self.score(range(n_rules), _random_timing, self._free_markets))
         self._luck, self.nat = float(luck.mean()), float(luck.std()) / _EVIDENCE or 1e-9
 
     @property
@@ -82,8 +83,6 @@ class Task:
         (scores,) = self.checkpoint.step(
             lambda: [np.mean([score_in(each) for each in markets or self.markets], axis=0)]
         )
-        if not np.isfinite(scores).all():
-            raise ValueError("the objective must be a finite number, also for a rule that never trades")
         return scores
 
     def contenders(self, fitness: np.ndarray) -> list[int]:
@@ -118,7 +117,7 @@ class Task:
             # Costs say nothing about which rule is true, so where an edge is likely they are left out of that question.
             # Where it is not, they are the one thing that is certain.
             net = self.score(rules, positions)
-            costs = self.score(rules, positions, [market.without_costs() for market in self.markets]) - net
+            costs = self.score(rules, positions, self._free_markets) - net
             before_costs = credibility + np.minimum(costs, net - self._luck).clip(0) / self.nat
             if np.logaddexp.reduce(before_costs) > _EVIDENCE**2 / 2:
                 credibility = before_costs
@@ -132,8 +131,9 @@ class Task:
             return vote(positions(elected, market), shares, self.setup.floor)[None]
 
         # A majority can lack what each member has, such as the exposure that a user's objective asks for.
-        if self.score([elected], together)[0] < self.score(elected, positions).min():
-            return [(rules[order[0]], 1.0)]
+        least = max(self.score(elected, positions) @ shares - 2 * self.nat, rules[0].fitness.wvalues[0])
+        if self.score([elected], together)[0] < least:
+            return [(rules[0], 1.0)]
         return list(zip(elected, shares.tolist(), strict=True))
 
 
@@ -141,6 +141,13 @@ def _random_timing(seeds: Sequence[int], market: Market) -> np.ndarray:
     n_bars = len(market.opens)
     held = np.array([np.random.default_rng([seed, n_bars]).random(n_bars // 10 + 1) < 0.5 for seed in seeds])
     return np.where(held.repeat(10, axis=1)[:, :n_bars], 1, market.setup.floor)
+
+
+def _without_penalties(scores: np.ndarray) -> np.ndarray:
+    """Leave out what is far from the rest, such as the -1e9 that a user's objective gives a rule it will not have."""
+    distinct = np.unique(scores)
+    distances = abs(distinct - np.median(distinct))
+    return distinct[distances <= 20 * np.median(distances)]
 
 
 def latch(enter: np.ndarray, leave: np.ndarray, floor: int) -> np.ndarray:
