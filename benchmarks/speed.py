@@ -86,12 +86,11 @@ def sizes(_):
 
 
 def cores(_):
-    one, two = (
-        best_time(
-            trading.walk_forward, trading.Trader(seed=0, max_evaluations=20_000, n_jobs=n), minutes(2_000), 8, repeats=2
-        )
-        for n in (1, 2)
-    )
+    def seconds(n_jobs):
+        trader = trading.Trader(seed=0, max_evaluations=20_000, n_jobs=n_jobs)
+        return best_time(trading.walk_forward, trader, minutes(2_000), 8, repeats=1)
+
+    one, two = np.median([(seconds(1), seconds(2)) for _ in range(5)], axis=0)  # in turn, as for the peers
     print(f"eight runs: {one:.1f} s on one core, {two:.1f} s on two")
 
 
