@@ -47,6 +47,8 @@ def verdict(p_value: float | None, stats: Any = None) -> str:
     """Say in one sentence what a p-value means, and whether the timing paid."""
     if p_value is None:
         return "No verdict: the rule was trained on these dates, so its results here say nothing about an edge."
+    if stats is not None and (stats["trades"], stats["exposure"]) in ((0, 0), (1, 1)):
+        return "No evidence of an edge: the rule kept one position throughout, so there is no timing to judge."
     chance = "under 0.1%" if p_value < 0.001 else f"{p_value:.1%}" if p_value < 0.1 else f"{p_value:.0%}"
     odds = f"random timing does this well {chance} of the time"
     if p_value >= LEVEL:

@@ -45,6 +45,11 @@ def test_a_short_sale_that_ruins_the_account_ends_its_trading():
     assert "A short sale ruined the account" in test.verdict
 
 
+@pytest.mark.parametrize("position", [-1, 0, 1])
+def test_a_position_that_never_changes_has_no_timing(position):
+    assert "no timing to judge" in record([position] * 3, [100, 101, 102]).verdict
+
+
 def test_an_open_position_is_marked_to_market():
     assert record([1, 1, 1], [100, 100, 110]).equity.tolist() == [1000, 1000, 1100]
     loser = record([1, 1], [100, 80])

@@ -110,6 +110,14 @@ def test_simpler_rules_are_cheaper(market, levels):
     assert symmetric < same_indicator < another
 
 
+def test_a_change_of_the_first_node_has_a_price(market, levels):
+    network = network_of(shapes.make(shapes.THRESHOLD, event(market, "RSI(5)", 0)), market, levels)
+    changed = network.genes.copy()
+    changed["links"][0, 0, 0] = 2
+    played = market.run([network.genes, changed]).genes
+    assert pricing.edit_nats(played, network.genes).tolist() == [0, 4]
+
+
 def test_evolution_goes_beyond_the_shapes_where_that_pays():
     prices, *_ = datasets.planted_market("revert", 1_500, edge=0)
     rng = np.random.default_rng(0)

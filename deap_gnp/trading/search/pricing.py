@@ -48,6 +48,7 @@ def edit_nats(networks: Stack, origin: np.ndarray) -> np.ndarray:
 def _count_edits(genes: Any, bounds: Any, n_subnodes: int, origin: Any) -> Any:
     edits = np.zeros(len(bounds) - 1)
     for network in range(len(edits)):
+        edits[network] = genes[bounds[network]].links[0] != origin[0].links[0]  # the start is never marked as taken
         for index, gene in enumerate(genes[bounds[network] : bounds[network + 1]]):
             node = index // n_subnodes
             old = origin[node if node < len(origin) else 0]  # a new node has nothing in common with the start
