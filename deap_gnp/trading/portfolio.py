@@ -36,6 +36,7 @@ class Portfolio:
             trades = each[f"{side}trades"]
             self.stats[f"{side}exposure"], self.stats[f"{side}trades"] = each[f"{side}exposure"].mean(), trades.sum()
             self.stats[f"{side}win_rate"] = each[f"{side}win_rate"] @ trades / max(trades.sum(), 1)
+        self._mishaps = "".join(f" {name}: {mishap}" for name, test in tests.items() for mishap in test.mishaps)
         trained = any(test.trained for test in members)
         self.p_value = None if trained else timing_p_value(members)
         self.p_values = {} if trained else dict(zip(tests, holm([timing_p_value([t]) for t in members]), strict=True))
@@ -44,7 +45,7 @@ class Portfolio:
     def verdict(self) -> str:
         found = ", ".join(str(name) for name, p_value in self.p_values.items() if p_value < LEVEL) or "none"
         singly = f" Taken singly, and allowing for having tried {len(self.p_values)}, these show an edge: {found}."
-        return verdict(self.p_value, self.stats) + singly * bool(self.p_values)
+        return verdict(self.p_value, self.stats) + singly * bool(self.p_values) + self._mishaps
 
     def table(self) -> pd.DataFrame:
         return figures_text(self.stats)

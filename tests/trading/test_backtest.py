@@ -43,6 +43,7 @@ def test_a_short_sale_that_ruins_the_account_ends_its_trading():
     assert test.equity.tolist() == [1000, -100, -50, -50, -50]
     assert test.stats["sharpe"] < 0 > test.stats["sortino"]
     assert "A short sale ruined the account" in test.verdict
+    assert "X: A short sale ruined the account" in trading.Portfolio({"X": test}).verdict
 
 
 @pytest.mark.parametrize("position", [-1, 0, 1])
