@@ -25,9 +25,9 @@ SEEDS = range(300, 310)
 SEARCHES = {"gnp": {}, "gnp-sarsa": {"sarsa": gnp.Sarsa(0.01, 0.9)}, "ga": {"method": "ga"}, "gp": {"method": "gp"}}
 
 
-def share(positions, family, seed):
+def share(positions, truth, family):
     """Return the share of the best position's net log return, with each test bar's expected return for its own."""
-    _, best, expected = datasets.planted_market(family, 4_500, seed)
+    _, best, expected = truth
     ours, most = (
         held @ expected[1_500:] - cost(family) * np.abs(np.diff(held, prepend=0)).sum()
         for held in (positions, best[1_500:])
@@ -40,10 +40,10 @@ def cost(family):
 
 
 def captured(family, seed, **options):
-    prices, start = datasets.planted_market(family, 4_500, seed).prices, time.perf_counter()
-    trader = Trader(cost=cost(family), seed=seed, n_jobs=1, **options).fit(prices[:1_500])
-    seconds, test = time.perf_counter() - start, trader.backtest(prices)
-    return share(test.positions, family, seed), test.p_value < 0.05, seconds
+    truth, start = datasets.planted_market(family, 4_500, seed), time.perf_counter()
+    trader = Trader(cost=cost(family), seed=seed, n_jobs=1, **options).fit(truth.prices[:1_500])
+    seconds, test = time.perf_counter() - start, trader.backtest(truth.prices)
+    return share(test.positions, truth, family), test.p_value < 0.05, seconds
 
 
 def planted(_):
@@ -65,14 +65,14 @@ def planted(_):
 def evolved(family, seed, sarsa, n_judgment_nodes, n_processing_nodes):
     """Return the share that a plain generational run captures with 12,000 episodes, learning ones included."""
     random.seed(seed)
-    prices, toolbox = datasets.planted_market(family, 4_500, seed).prices, base.Toolbox()
-    market = Market(prices[:1_500], cost=cost(family))
+    truth, toolbox = datasets.planted_market(family, 4_500, seed), base.Toolbox()
+    market = Market(truth.prices[:1_500], cost=cost(family))
     sizes = {"n_judgment_nodes": n_judgment_nodes, "n_processing_nodes": n_processing_nodes}
     gnp.register(toolbox, Individual, market, sarsa=sarsa, objectives="log_return", n_jobs=1, **sizes)
     toolbox.register("select", tools.selTournament, tournsize=3)
     population, evaluator = toolbox.population(n=200), toolbox.evaluate.func
     gnp.eaElitist(population, toolbox, 0.4, 0.6, 999, verbose=False, callback=lambda *_: evaluator.episodes >= 12_000)
-    return share(market.backtest(tools.selBest(population, 1)[0], prices).positions, family, seed)
+    return share(market.backtest(tools.selBest(population, 1)[0], truth.prices).positions, truth, family)
 
 
 def learning(_):
