@@ -17,8 +17,8 @@ from joblib import Parallel, delayed
 from benchmarks.common import best_time, run_parts
 from deap_gnp import datasets
 from deap_gnp.forecast import Forecaster, Genes, read_series
-from deap_gnp.forecast.linear import lagged
-from deap_gnp.forecast.operators import with_random_weights
+from deap_gnp.forecast.networks.operators import with_random_weights
+from deap_gnp.forecast.series.linear import lagged
 
 
 def smape(actual, forecast):

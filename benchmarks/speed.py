@@ -21,8 +21,8 @@ from deap_gnp.classification import GNPClassifier
 from deap_gnp.environments import SantaFeAnt
 from deap_gnp.forecast import Forecaster
 from deap_gnp.network import Individual
-from deap_gnp.trading.report import write_study
-from deap_gnp.trading.study import Study
+from deap_gnp.trading.analysis.report import write_study
+from deap_gnp.trading.analysis.study import Study
 
 FOLDER = tempfile.TemporaryDirectory()
 CSV, PAGE = Path(FOLDER.name, "prices.csv"), Path(FOLDER.name, "report.html")

@@ -8,16 +8,16 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_gnp import checks
 from deap_gnp.engine.genes import Record
 from deap_gnp.engine.world import DONE, RESTART, section
 from deap_gnp.environments.compiled import CompiledEnvironment
-from deap_gnp.export import Wording, to_text
+from deap_gnp.evolution.search import evolve
+from deap_gnp.formats.export import Wording, to_text
 from deap_gnp.network import Network
 from deap_gnp.nodes import Function, NodeSet
 from deap_gnp.operators.growth import trim
-from deap_gnp.quantiles import Quantiles
-from deap_gnp.search import evolve
+from deap_gnp.support import checks
+from deap_gnp.support.quantiles import Quantiles
 
 _NO_ANSWER = -1
 _MAX_ROWS = 2_000  # for each network

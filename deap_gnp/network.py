@@ -82,7 +82,7 @@ class Network(Learner):
         return f"<{type(self).__name__}: {len(self)} nodes of {self.n_subnodes} sub-nodes>"
 
     def __str__(self) -> str:
-        from deap_gnp.export import to_text  # which imports this module
+        from deap_gnp.formats.export import to_text  # which imports this module
 
         return to_text(self)
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from deap_gnp import checks
 from deap_gnp.engine.genes import FUNCTION, JUDGMENT, MAX_OUTCOMES, PROCESSING, gene_dtype
 from deap_gnp.engine.interpreter import Rules
 from deap_gnp.engine.stepper import as_objects
+from deap_gnp.support import checks
 
 MAX_FUNCTIONS = 10_000
 MAX_TIME = 10_000

@@ -18,7 +18,8 @@ from deap_gnp.cli.console import (
     say_json,
     say_table,
 )
-from deap_gnp.cli.files import DayFirst, Decimal, Out, Overwrite, PriceFiles, Ticker, Timezone, claim, read_instruments
+from deap_gnp.cli.files import DayFirst, Decimal, PriceFiles, Ticker, Timezone, read_instruments
+from deap_gnp.cli.output import Out, Overwrite, claim
 
 
 def compare(
@@ -39,8 +40,9 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Compare GNP with and without Sarsa, a GA, GP, buy-and-hold and random timing, on equal terms."""
-    from deap_gnp import storage, trading
-    from deap_gnp.trading.validation import comparison_text
+    from deap_gnp import trading
+    from deap_gnp.support import storage
+    from deap_gnp.trading.analysis.validation import comparison_text
 
     instruments = read_instruments(files, ticker=ticker, dayfirst=dayfirst, decimal=decimal, timezone=timezone)
     claim(out, overwrite)
@@ -56,7 +58,7 @@ def compare(
             max_evaluations=max_evaluations,
         )
     if out:
-        from deap_gnp.trading.report import write_comparison
+        from deap_gnp.trading.analysis.report import write_comparison
 
         storage.write(out / "comparison.csv", table.to_csv())
         write_comparison(out / "report.html", list(instruments), table)

@@ -15,7 +15,8 @@ from deap_gnp.cli.console import (
     say_json,
     say_table,
 )
-from deap_gnp.cli.files import DayFirst, Decimal, Out, Overwrite, claim
+from deap_gnp.cli.files import DayFirst, Decimal
+from deap_gnp.cli.output import Out, Overwrite, claim
 
 
 def forecast(
@@ -35,9 +36,10 @@ def forecast(
     as_json: AsJson = False,
 ) -> None:
     """Evolve a neural forecaster, test it on held-out rows, and forecast."""
-    from deap_gnp import datasets, storage
+    from deap_gnp import datasets
     from deap_gnp.forecast import Forecaster, read_series
     from deap_gnp.forecast.study import Study
+    from deap_gnp.support import storage
 
     table = read_series(file, dayfirst=dayfirst, decimal=decimal) if file else datasets.load_series()
     spans = {"window": window and _span("--window", window), "horizon": _span("--horizon", horizon)}

@@ -19,10 +19,11 @@ from deap_gnp.cli.console import (
     say_json,
     say_table,
 )
-from deap_gnp.cli.files import DayFirst, Decimal, Out, Overwrite, PriceFiles, Ticker, Timezone, claim, read_instruments
+from deap_gnp.cli.files import DayFirst, Decimal, PriceFiles, Ticker, Timezone, read_instruments
+from deap_gnp.cli.output import Out, Overwrite, claim
 
 if TYPE_CHECKING:
-    from deap_gnp.trading.study import Study
+    from deap_gnp.trading.analysis.study import Study
 
 
 def trade(
@@ -58,8 +59,8 @@ def trade(
 ) -> None:
     """Evolve a trading rule on earlier bars, test it on later ones, and say whether it is more than luck."""
     from deap_gnp import trading
-    from deap_gnp.trading.significance import holm
-    from deap_gnp.trading.study import Study
+    from deap_gnp.trading.analysis.study import Study
+    from deap_gnp.trading.simulation.significance import holm
 
     if refit and not out:
         raise ValueError("--refit needs --out, to write the model to")
@@ -88,7 +89,7 @@ def trade(
         for name, chance in shuffled.items()
     )
     if out:
-        from deap_gnp.trading.report import write_study
+        from deap_gnp.trading.analysis.report import write_study
 
         study.write(out, live)
         write_study(out / "report.html", study, verdict)

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from deap_gnp import checks, forecast, trading
+from deap_gnp import forecast, trading
 from deap_gnp.datasets.planted import FAMILIES, planted_market
+from deap_gnp.support import checks
 
 __all__ = ["FAMILIES", "load_prices", "load_series", "planted_market"]
 

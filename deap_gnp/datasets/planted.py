@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from deap_gnp import checks
+from deap_gnp.support import checks
 
 _PAST = 40
 

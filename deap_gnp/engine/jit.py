@@ -14,7 +14,7 @@ import numba
 import numpy as np
 from numba.extending import intrinsic, overload, register_jitable
 
-from deap_gnp import checks
+from deap_gnp.support import checks
 
 # Marks a function that compiled code may call. It is inlined there, may not allocate, and runs unchanged in Python.
 INLINED: Any = {"forceinline": True, "_nrt": False, "error_model": "numpy"}

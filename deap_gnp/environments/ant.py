@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deap_gnp import checks
 from deap_gnp.engine.genes import Record
 from deap_gnp.engine.jit import helper
 from deap_gnp.engine.world import CONTINUE, DONE
 from deap_gnp.environments.compiled import CompiledEnvironment
 from deap_gnp.nodes import NodeSet
+from deap_gnp.support import checks
 
 _SIDE = 32
 _ROW_STEPS, _COLUMN_STEPS = (0, 1, 0, -1), (1, 0, -1, 0)  # east, south, west, north

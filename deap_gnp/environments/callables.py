@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from deap_gnp import checks
 from deap_gnp.engine.genes import Record
 from deap_gnp.engine.interpreter import Rates
 from deap_gnp.engine.stepper import Walk
 from deap_gnp.engine.world import BASE_STATE, CONTINUE, section
 from deap_gnp.environments.base import MAX_AGENTS, Environment, Objective, check_vocabulary
 from deap_gnp.environments.tracing import Tracing, Visit
-from deap_gnp.evaluation import Sarsa
+from deap_gnp.evolution.evaluation import Sarsa
 from deap_gnp.network import Network
 from deap_gnp.nodes import NodeSet
-from deap_gnp.seeds import seeded_globally
+from deap_gnp.support import checks
+from deap_gnp.support.seeds import seeded_globally
 
 
 class _Calls:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from deap_gnp import checks
 from deap_gnp.engine import batch
 from deap_gnp.engine.genes import Stack
 from deap_gnp.engine.interpreter import Rates, walk_fields
@@ -17,6 +16,7 @@ from deap_gnp.environments.base import MAX_AGENTS, Environment, Objective, check
 from deap_gnp.environments.tracing import Tracing, Visit
 from deap_gnp.network import Network
 from deap_gnp.nodes import NodeSet
+from deap_gnp.support import checks
 
 
 class Episodes(NamedTuple):

@@ -8,10 +8,10 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from deap_gnp import checks
 from deap_gnp.environments.callables import Agent, Simulation, compile
 from deap_gnp.network import Network
 from deap_gnp.nodes import NodeSet
+from deap_gnp.support import checks
 
 _MAX_STEPS = 100_000  # for tasks that set no limit of their own
 

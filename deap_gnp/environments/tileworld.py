@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from deap_gnp import checks
 from deap_gnp.engine.genes import Record
 from deap_gnp.engine.jit import helper
 from deap_gnp.engine.world import CONTINUE, DONE, RESTART
 from deap_gnp.environments.compiled import CompiledEnvironment
 from deap_gnp.nodes import NodeSet
+from deap_gnp.support import checks
 
 SIDE, COUNT, N_STEPS, N_OBSTACLES = 12, 3, 60, 10
 FLOOR, OBSTACLE, TILE, HOLE, AGENT = range(5)

@@ -8,20 +8,20 @@ import pandas as pd
 from deap import base, tools
 from scipy.special import stdtrit
 
-from deap_gnp import checks, storage
-from deap_gnp.checkpoint import Checkpoint
 from deap_gnp.engine.jit import count_jobs
-from deap_gnp.forecast.committee import Committee, furthest_ahead, shortlist
-from deap_gnp.forecast.evolution import eaCycle, register
+from deap_gnp.forecast.ensemble.committee import Committee, furthest_ahead, shortlist
+from deap_gnp.forecast.ensemble.model import Model
 from deap_gnp.forecast.genome import Genes, Predictor
-from deap_gnp.forecast.linear import autoregression
-from deap_gnp.forecast.model import Model
-from deap_gnp.forecast.operators import mutGrow
-from deap_gnp.forecast.series import Calendar, as_table
-from deap_gnp.forecast.view import View
-from deap_gnp.forecast.windows import MAX_HORIZON, MAX_WINDOW, Span, Windows, as_range
+from deap_gnp.forecast.networks.evolution import eaCycle, register
+from deap_gnp.forecast.networks.operators import mutGrow
+from deap_gnp.forecast.networks.windows import MAX_HORIZON, MAX_WINDOW, Span, Windows, as_range
+from deap_gnp.forecast.series.linear import autoregression
+from deap_gnp.forecast.series.reading import Calendar, as_table
+from deap_gnp.forecast.series.view import View
 from deap_gnp.learning import Minimise
-from deap_gnp.seeds import seeded, stream
+from deap_gnp.support import checks, storage
+from deap_gnp.support.checkpoint import Checkpoint
+from deap_gnp.support.seeds import seeded, stream
 
 MAX_STEPS = 2_000
 _FINALISTS = 4

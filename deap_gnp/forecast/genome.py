@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from deap_gnp.dot import digraph
 from deap_gnp.forecast import training
 from deap_gnp.learning import Learner
+from deap_gnp.support.dot import digraph
 
 Cell = tuple[int, int]  # a column's number, and a lag: 0 is the latest row
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import plotly.graph_objects as go
 
-from deap_gnp import report
 from deap_gnp.forecast.study import Study
-from deap_gnp.report import BLUE, GREY, Section, line
+from deap_gnp.support import page
+from deap_gnp.support.page import BLUE, GREY, Section, line
 
 
 def write_study(path: Path, study: Study) -> None:
@@ -33,6 +33,6 @@ def write_study(path: Path, study: Study) -> None:
             Section("Errors", study.errors().map("{:,.5g}".format), study.test_title()),
         ]
     genes = forecaster.model.genes
-    drawing = report.network(*genes.graph(forecaster.columns_), boxes=range(1, 1 + len(genes.cells)))
+    drawing = page.network(*genes.graph(forecaster.columns_), boxes=range(1, 1 + len(genes.cells)))
     sections += [Section("What evolved", study.summary()), Section("The network", drawing)]
-    report.write(path, f"A forecast of {forecaster.target_}", verdict, sections)
+    page.write(path, f"A forecast of {forecaster.target_}", verdict, sections)

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from deap_gnp import checks
 from deap_gnp.forecast.forecaster import MAX_STEPS, Forecaster
-from deap_gnp.forecast.series import as_table
-from deap_gnp.forecast.windows import TooFewRows
+from deap_gnp.forecast.networks.windows import TooFewRows
+from deap_gnp.forecast.series.reading import as_table
+from deap_gnp.support import checks
 
 
 class Study:

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from deap_gnp import checks
 from deap_gnp.engine.genes import MAX_NODES
 from deap_gnp.engine.jit import kernel
 from deap_gnp.engine.rng import SEED_BITS, draw
 from deap_gnp.network import Network
 from deap_gnp.operators.generation import draw_link
-from deap_gnp.seeds import stream
+from deap_gnp.support import checks
+from deap_gnp.support.seeds import stream
 
 
 def cxUniform(ind1: Network, ind2: Network, indpb: float = 0.1) -> tuple[Network, Network]:

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from deap_gnp import checks
 from deap_gnp.engine.genes import JUDGMENT, MAX_NODES, MAX_SUBNODES, PROCESSING, START, Record
 from deap_gnp.engine.jit import helper, kernel
 from deap_gnp.engine.rng import SEED_BITS, draw_between, draw_index
 from deap_gnp.network import Network
 from deap_gnp.nodes import NodeSet
-from deap_gnp.seeds import stream
+from deap_gnp.support import checks
+from deap_gnp.support.seeds import stream
 
 
 def genRandom(

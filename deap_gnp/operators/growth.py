@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from deap_gnp import checks
 from deap_gnp.engine.genes import MAX_NODES
 from deap_gnp.engine.jit import kernel
 from deap_gnp.engine.rng import SEED_BITS, draw, draw_index
 from deap_gnp.network import Network
 from deap_gnp.operators.generation import draw_function, draw_link
 from deap_gnp.operators.mutation import change_gene, check_functions, draw_next, draw_used_link, is_used
-from deap_gnp.seeds import stream
+from deap_gnp.support import checks
+from deap_gnp.support.seeds import stream
 
 
 def mutInsert(individual: Network, max_nodes: int = 100) -> tuple[Network]:

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from deap_gnp import checks
 from deap_gnp.engine.genes import JUDGMENT, Record
 from deap_gnp.engine.jit import helper, kernel
 from deap_gnp.engine.rng import SEED_BITS, draw, draw_between, draw_index
 from deap_gnp.network import Network
 from deap_gnp.operators.generation import draw_function, draw_link, sort_cuts
-from deap_gnp.seeds import stream
+from deap_gnp.support import checks
+from deap_gnp.support.seeds import stream
 
 
 def mutUniform(individual: Network, indpb: float = 0.02) -> tuple[Network]:

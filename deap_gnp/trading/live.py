@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from deap_gnp.export import outline
+from deap_gnp.formats.export import outline
 from deap_gnp.network import Network
-from deap_gnp.trading.market import Market
-from deap_gnp.trading.prices import date_text
+from deap_gnp.trading.data.prices import date_text
+from deap_gnp.trading.simulation.market import Market
 
 if TYPE_CHECKING:
     from deap_gnp.trading.trader import Trader

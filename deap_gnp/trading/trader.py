@@ -9,19 +9,19 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from deap_gnp import checks, storage
-from deap_gnp.checkpoint import Checkpoint
 from deap_gnp.environments.base import Objective
-from deap_gnp.evaluation import Sarsa
-from deap_gnp.seeds import seeded
-from deap_gnp.trading import custom
-from deap_gnp.trading.backtest import Backtest
+from deap_gnp.evolution.evaluation import Sarsa
+from deap_gnp.support import checks, storage
+from deap_gnp.support.checkpoint import Checkpoint
+from deap_gnp.support.seeds import seeded
+from deap_gnp.trading.data.prices import Instruments, as_list, as_prices
+from deap_gnp.trading.indicators import custom
 from deap_gnp.trading.live import Signal, next_signal
-from deap_gnp.trading.market import Market
-from deap_gnp.trading.prices import Instruments, as_list, as_prices
 from deap_gnp.trading.search import ga, gnp, gp
 from deap_gnp.trading.search.task import Method, Task, vote
-from deap_gnp.trading.setup import Setup, terms_of
+from deap_gnp.trading.simulation.backtest import Backtest
+from deap_gnp.trading.simulation.market import Market
+from deap_gnp.trading.simulation.setup import Setup, terms_of
 
 METHODS: dict[str, Method] = {"gnp": gnp, "ga": ga, "gp": gp}
 _OBJECTIVES = {"profit": "log_return", "sharpe": "sharpe", "sortino": "sortino"}

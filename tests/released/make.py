@@ -103,7 +103,7 @@ def save_checkpoints(folder):
 
 if __name__ == "__main__":
     import deap_gnp.trading.search.ga
-    import deap_gnp.trading.search.gp  # noqa: F401
+    import deap_gnp.trading.search.gp
 
     folder = Path(sys.argv[1])
     folder.mkdir(exist_ok=True)

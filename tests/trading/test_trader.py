@@ -10,8 +10,8 @@ from ta import momentum, trend
 import deap_gnp as gnp
 from deap_gnp import datasets, trading
 from deap_gnp.trading import Trader
-from deap_gnp.trading.account import Terms
-from deap_gnp.trading.significance import holm
+from deap_gnp.trading.simulation.account import Terms
+from deap_gnp.trading.simulation.significance import holm
 from tests.helpers import bars
 
 KINDS = [

@@ -5,11 +5,11 @@ from typing import Any
 
 from deap import base, tools
 
-from deap_gnp.algorithms import eaElitist
+from deap_gnp.evolution.loops import eaElitist
+from deap_gnp.evolution.toolbox import register_batches
 from deap_gnp.learning import BatchEvaluator
-from deap_gnp.toolbox import register_batches
-from deap_gnp.trading.market import Market
 from deap_gnp.trading.search.task import Positions, Task
+from deap_gnp.trading.simulation.market import Market
 
 _RUNS, _POPULATION = 4, 200
 QUESTION = 5.5  # the nats that it takes to name an indicator, a level and a side

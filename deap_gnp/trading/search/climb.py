@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from deap_gnp import export
-from deap_gnp.algorithms import eaClimb
 from deap_gnp.engine.genes import PROCESSING
+from deap_gnp.evolution.loops import eaClimb
+from deap_gnp.formats import export
 from deap_gnp.network import Individual, Network
 from deap_gnp.operators.growth import mutInsert
 from deap_gnp.operators.mutation import mutUsed
-from deap_gnp.seeds import stream
+from deap_gnp.support.seeds import stream
 from deap_gnp.trading.search import shapes
 from deap_gnp.trading.search.markets import Markets
 from deap_gnp.trading.search.planner import Planner

@@ -7,12 +7,12 @@ import numpy as np
 from deap import base, tools
 
 from deap_gnp.learning import Maximise
-from deap_gnp.seeds import stream
-from deap_gnp.trading.market import Market
+from deap_gnp.support.seeds import stream
 from deap_gnp.trading.search import baseline
 from deap_gnp.trading.search.baseline import QUESTION
 from deap_gnp.trading.search.task import Task, latch
-from deap_gnp.trading.setup import Setup
+from deap_gnp.trading.simulation.market import Market
+from deap_gnp.trading.simulation.setup import Setup
 
 
 class Genome(list[float]):

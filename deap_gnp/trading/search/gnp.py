@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from deap import tools
 
-from deap_gnp import export, notation
-from deap_gnp.algorithms import eaElitist
+from deap_gnp.evolution.loops import eaElitist
+from deap_gnp.formats import export, notation
 from deap_gnp.network import Network
 from deap_gnp.operators.growth import trim
-from deap_gnp.trading.market import Market
 from deap_gnp.trading.search.climb import climb
 from deap_gnp.trading.search.markets import Markets
 from deap_gnp.trading.search.planner import Planner
 from deap_gnp.trading.search.task import Task
-from deap_gnp.trading.setup import Setup
+from deap_gnp.trading.simulation.market import Market
+from deap_gnp.trading.simulation.setup import Setup
 
 
 def search(task: Task) -> list[tuple[Any, float]]:

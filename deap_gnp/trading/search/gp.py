@@ -9,12 +9,12 @@ import numpy as np
 from deap import base, gp
 
 from deap_gnp.learning import Maximise
-from deap_gnp.seeds import stream
-from deap_gnp.trading.market import Market
+from deap_gnp.support.seeds import stream
 from deap_gnp.trading.search import baseline
 from deap_gnp.trading.search.baseline import QUESTION
 from deap_gnp.trading.search.task import Task
-from deap_gnp.trading.setup import Setup
+from deap_gnp.trading.simulation.market import Market
+from deap_gnp.trading.simulation.setup import Setup
 
 _OPERATORS: dict[str, tuple[Any, int]] = {
     "and": (operator.and_, 2),

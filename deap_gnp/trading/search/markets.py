@@ -9,8 +9,8 @@ from deap import base
 from deap_gnp.engine.genes import Stack
 from deap_gnp.engine.interpreter import Rates
 from deap_gnp.environments.base import Environment, Objective
+from deap_gnp.evolution.toolbox import register
 from deap_gnp.network import Individual
-from deap_gnp.toolbox import register
 from deap_gnp.trading.search.task import Task
 
 

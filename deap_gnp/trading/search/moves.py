@@ -3,6 +3,7 @@
 import numpy as np
 
 from deap_gnp.nodes import Vocabulary
+from deap_gnp.trading.indicators.signals import MAX_LAG
 from deap_gnp.trading.search.notches import IS_ROUND, REACH, ROUND
 from deap_gnp.trading.search.shapes import (
     ALWAYS,
@@ -19,7 +20,6 @@ from deap_gnp.trading.search.shapes import (
     negated,
     opposite,
 )
-from deap_gnp.trading.signals import MAX_LAG
 
 _TAILS = 0.08, 0.18, 0.3  # the shares of bars on which a rare event happens
 _LAGS, _DURATIONS = np.arange(MAX_LAG + 1), np.array([*range(2, 16), *range(16, 31, 2)])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from deap_gnp.quantiles import Quantiles
-from deap_gnp.trading.signals import Signals
+from deap_gnp.support.quantiles import Quantiles
+from deap_gnp.trading.indicators.signals import Signals
 
 REACH = 60  # notches on each side
 ROUND = 5  # every so many is a round number, such as an RSI of 30%

@@ -8,7 +8,7 @@ import numpy as np
 from deap_gnp.engine.genes import JUDGMENT, PROCESSING, START, Stack
 from deap_gnp.nodes import Vocabulary
 from deap_gnp.trading.search.notches import REACH
-from deap_gnp.trading.world import BUY, BUY_FOR, HOLD, SELL, SELL_FOR
+from deap_gnp.trading.simulation.world import BUY, BUY_FOR, HOLD, SELL, SELL_FOR
 
 # A yes-or-no question. Side 0 is up to the notch and side 1 above it; with patterns, the side is the pattern's number.
 EVENT = np.dtype([("function", "i2"), ("side", "i2"), ("notch", "i2")])

@@ -8,11 +8,11 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deap_gnp.checkpoint import Checkpoint
 from deap_gnp.environments.base import Objective
-from deap_gnp.evaluation import Sarsa
-from deap_gnp.trading.market import Market
-from deap_gnp.trading.setup import Setup
+from deap_gnp.evolution.evaluation import Sarsa
+from deap_gnp.support.checkpoint import Checkpoint
+from deap_gnp.trading.simulation.market import Market
+from deap_gnp.trading.simulation.setup import Setup
 
 _SEATS, _CANDIDATES = 15, 1_000
 _EVIDENCE = 6.0  # the t-statistic of an edge that is worth looking for

@@ -1,0 +1,88 @@
+"""The best search we know, in one call."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from deap import base, tools
+
+from deap_gnp.environments.base import Environment, Objective
+from deap_gnp.evolution.evaluation import Evaluator, Sarsa
+from deap_gnp.evolution.loops import Callback, eaClimb
+from deap_gnp.evolution.toolbox import register_batches
+from deap_gnp.network import Individual, Network
+from deap_gnp.nodes import NodeSet
+from deap_gnp.operators.generation import genRandom
+from deap_gnp.operators.growth import mutBypass, mutInsert
+from deap_gnp.operators.mutation import mutUnused, mutUsed
+from deap_gnp.support import checks
+from deap_gnp.support.seeds import seeded, stream
+
+
+class Result(NamedTuple):
+    best: Network
+    evaluations: int  # episodes simulated
+    logbook: tools.Logbook
+
+
+def mutMixed(individual: Network) -> tuple[Network]:
+    """The mutation of `evolve`: renew unused genes, then insert or bypass a node, or change one or more used genes."""
+    mutUnused(individual)
+    chance = stream.random()
+    if chance < 0.1:
+        return mutInsert(individual)
+    if chance < 0.15:
+        return mutBypass(individual)
+    return mutUsed(individual, again=0.0 if chance < 0.3 else 0.75)
+
+
+def evolve(
+    environment: Environment,
+    *,
+    max_evaluations: int = 50_000,
+    target: float | None = None,
+    seed: int | None = None,
+    objective: Objective | None = None,
+    parsimony: float = 0.0,
+    sarsa: Sarsa | None = None,
+    population: Sequence[Network] = (),
+    n_jobs: int | None = None,
+    callback: Callback | None = None,
+) -> Result:
+    """Maximise one objective by `eaClimb` with `mutMixed`.
+
+    Args:
+        max_evaluations: The episodes that may be simulated, learning ones included.
+        target: Stop at this fitness.
+        objective, parsimony, sarsa, n_jobs: As for `Evaluator`.
+        population: Networks to start from.
+    """
+    evaluator = Evaluator(environment, sarsa, objective, n_jobs, parsimony)
+    target = math.inf if target is None else checks.number("target", target, -math.inf)
+    n_subnodes, dearest = 2 if sarsa else 1, evaluator.most_episodes
+    checks.whole("max_evaluations", max_evaluations, dearest * max(8, len(population)))
+    toolbox = base.Toolbox()
+    toolbox.register("individual", _newcomer, environment.nodeset, n_subnodes)
+    toolbox.register("evaluate", evaluator)
+    toolbox.register("mutate", mutMixed)
+    register_batches(toolbox)
+
+    def is_done(brood: list[Any], logbook: tools.Logbook) -> bool:
+        best = max([individual.fitness.values[0] for individual in brood] + [past["max"] for past in logbook[-2:-1]])
+        logbook[-1].update(evaluations=evaluator.episodes, max=best)
+        may_overspend = sarsa is not None and evaluator.episodes + dearest * max(8, len(brood) + 1) > max_evaluations
+        return bool(callback and callback(brood, logbook)) or best >= target or may_overspend
+
+    with seeded(seed):
+        start = [Individual(network) for network in population]
+        peaks, logbook = eaClimb(toolbox, max_evaluations, verbose=False, population=start, callback=is_done)
+    logbook.header += ["evaluations", "max"]
+    return Result(peaks[0], evaluator.episodes, logbook)
+
+
+def _newcomer(nodeset: NodeSet, n_subnodes: int) -> Network:
+    """Return a random network whose questions and actions mostly alternate."""
+    # Spare nodes give mutation material to link in; but where each node has cuts to tune, few are enough.
+    size = 5 if any(judgment.cuts for judgment in nodeset.judgments) else 20
+    network = genRandom(nodeset, size, max(size, len(nodeset.actions)), n_subnodes)
+    return mutUnused(Individual(network), 1.0)[0]

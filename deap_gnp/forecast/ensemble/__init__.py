@@ -1,0 +1,1 @@
+"""From the fittest networks to a model that forecasts."""

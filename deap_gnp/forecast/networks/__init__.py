@@ -1,0 +1,1 @@
+"""Evolving neural networks: their problem, operators and evaluation."""

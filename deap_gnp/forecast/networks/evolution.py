@@ -1,0 +1,122 @@
+"""Evolution around learning: the evaluator, the article's cycle, and a toolbox for both."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from deap import base, tools
+
+from deap_gnp.engine.jit import count_jobs, map_in_threads
+from deap_gnp.evolution.loops import Callback, run_generations
+from deap_gnp.evolution.toolbox import register_batches
+from deap_gnp.forecast.genome import Genes, Predictor
+from deap_gnp.forecast.networks import operators
+from deap_gnp.forecast.networks.windows import Windows
+from deap_gnp.learning import BatchEvaluator, Score
+from deap_gnp.support import checks
+from deap_gnp.support.checkpoint import Checkpoint
+
+_WORST = 1e12
+
+
+class Evaluator(BatchEvaluator):
+    """A learning cycle: train on the earlier rows, and return the error on the later ones, which is to be minimised.
+
+    The error is relative to the naive forecast's at the same horizon and dates, and raised a little for each input and
+    hidden node. Under the paper preset it is the plain mean squared error, in scaled units.
+    """
+
+    def __init__(self, windows: Windows, epochs: int = 100, n_jobs: int | None = None) -> None:
+        self.windows, self.epochs, self.n_threads = windows, checks.whole("epochs", epochs, 0), count_jobs(n_jobs)
+        self.checkpoint = Checkpoint()
+
+    def batch(self, individuals: Sequence[Predictor]) -> list[Score]:
+        n_threads = self.n_threads if len(self.windows.values) > 150 else 1  # on less, threads only wait for the GIL
+
+        def train_all() -> list[np.ndarray]:
+            results = map_in_threads(self._cycle, [individual.genes for individual in individuals], n_threads)
+            return [np.array([error for error, _ in results]), *(genes.weights for _, genes in results)]
+
+        errors, *weights = self.checkpoint.step(train_all)
+        return [
+            one.scored([error], replace(one.genes, weights=trained))
+            for one, error, trained in zip(individuals, errors.tolist(), weights, strict=True)
+        ]
+
+    def _cycle(self, genes: Genes) -> tuple[float, Genes]:
+        origins, targets, n_training, naive_error = self.windows.splits[genes.horizon]
+        inputs = partial(self.windows.view.inputs, genes.cells)
+        genes = genes.trained(inputs(origins[:n_training]), targets[:n_training], self.epochs)
+        misses = (genes.output(inputs(origins[n_training:])) - targets[n_training:]).astype(float)
+        error = misses @ misses / len(misses)
+        if not self.windows.paper:
+            size = 2 * len(genes.cells) + 0.5 * genes.n_hidden
+            error = (error + 1e-6) / (naive_error + 1e-6) * (1 + size / len(misses))
+        return (min(float(error), _WORST) if np.isfinite(error) else _WORST), genes
+
+
+def register(
+    toolbox: base.Toolbox, cls: type[Predictor], windows: Windows, *, epochs: int = 100, n_jobs: int | None = None
+) -> None:
+    """Register `individual`, `population`, `evaluate`, `mate`, `mutate` and, unless set, `map` and `clone`.
+
+    Args:
+        cls: The class from `creator.create(name, forecast.Predictor, fitness=...)`, with a weight of -1.
+        epochs: The training steps in each evaluation.
+    """
+    inputs = partial(operators.mutInputs, windows=windows)
+    mutations: list[Any] = [operators.mutWeights, inputs, operators.mutTraining]
+    if len(windows.horizons) > 1:
+        mutations.append(partial(operators.mutHorizon, windows=windows))
+    if len(windows.windows) > 1:
+        mutations.append(partial(operators.mutWindow, windows=windows))
+    if not windows.paper:
+        mutations += [inputs, inputs, inputs, operators.mutGrow, operators.mutGrow, operators.mutPrune]
+    toolbox.register("individual", tools.initIterate, cls, partial(operators.genPerceptron, windows))
+    toolbox.register("evaluate", Evaluator(windows, epochs, n_jobs))
+    toolbox.register("mate", operators.cxStack)
+    toolbox.register("mutate", operators.mutOneOf, mutations=mutations)
+    register_batches(toolbox)
+
+
+def eaCycle(
+    population: list[Any],
+    toolbox: base.Toolbox,
+    cxpb: float,
+    mutpb: float,
+    ngen: int,
+    stats: tools.Statistics | None = None,
+    halloffame: tools.HallOfFame | None = None,
+    verbose: bool = __debug__,
+    *,
+    clonepb: float = 0.0,
+    callback: Callback | None = None,
+) -> tuple[list[Any], tools.Logbook]:
+    """The article's cycle, with the arguments and results of `eaSimple`.
+
+    Every network is evaluated, and so goes on training, in every generation; `halloffame` keeps the image of the
+    fittest. The worst share `cxpb` is replaced by children of parents from `toolbox.select`, of which `tools.selBest`
+    is the article's. The next share `mutpb` is mutated. Beyond the article, a further share `clonepb` is replaced by
+    mutated copies of selected networks.
+    """
+    shares = {"cxpb": cxpb, "mutpb": mutpb, "clonepb": clonepb}
+    if sum(checks.probability(*share) for share in shares.items()) > 1 + 1e-9:
+        raise ValueError("cxpb, mutpb and clonepb are shares of a generation, so their sum must be at most 1")
+    n_crossed, n_mutated, n_cloned = (int(share * len(population) + 1e-9) for share in shares.values())
+    n_crossed -= n_crossed % 2
+    n_kept = len(population) - n_crossed - n_cloned
+
+    def breed(parents: list[Any]) -> list[Any]:
+        groups = tools.selBest(parents, n_kept), toolbox.select(parents, n_cloned), toolbox.select(parents, n_crossed)
+        offspring = [toolbox.clone(parent) for group in groups for parent in group]
+        for i in range(n_kept - n_mutated, n_kept + n_cloned):
+            (offspring[i],) = toolbox.mutate(offspring[i])
+        for i in range(n_kept + n_cloned, len(offspring), 2):
+            offspring[i : i + 2] = toolbox.mate(offspring[i], offspring[i + 1])
+        for individual in offspring:
+            del individual.fitness.values
+        return offspring
+
+    return run_generations(population, toolbox, breed, ngen, stats, halloffame, verbose, callback)

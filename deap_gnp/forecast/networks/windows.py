@@ -1,0 +1,122 @@
+"""The forecasting problem: the cells and horizons that networks may choose from, and the rows that judge them."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from deap_gnp.forecast.genome import Cell
+from deap_gnp.forecast.networks.screening import screen
+from deap_gnp.forecast.series.reading import MIN_ROWS, Calendar, as_table
+from deap_gnp.forecast.series.view import Scaling, View
+from deap_gnp.support import checks, tables
+
+Span = int | tuple[int, int]
+MAX_WINDOW = MAX_HORIZON = 1_000
+MAX_CELLS = 5_000
+
+
+class TooFewRows(ValueError):
+    pass
+
+
+class Split(NamedTuple):
+    """One horizon's examples. Those from `n_training` on have later targets, and are never trained on."""
+
+    origins: np.ndarray
+    targets: np.ndarray
+    n_training: int
+    naive_error: float  # of repeating the last value, on the later examples
+
+
+class Windows:
+    """A table prepared for evolution. Its last quarter ranks the networks; all scaling is fitted on the rows before.
+
+    Args:
+        data, target: As for `Forecaster.fit`.
+        window, horizon, season, preset: As for `Forecaster`.
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        target: Any = None,
+        *,
+        window: Span | None = None,
+        horizon: Span = 1,
+        season: int | None = None,
+        preset: str | None = None,
+    ) -> None:
+        self.paper = checks.choice("preset", preset, (None, "paper")) == "paper"
+        table = as_table(data)
+        self.columns, self.target = table.columns.tolist(), _find_target(table.columns.tolist(), target)
+        table = table.loc[table.iloc[:, self.target].first_valid_index() :]
+        if (n_known := table.iloc[:, self.target].count()) < MIN_ROWS:
+            raise TooFewRows(f"too few rows: the target has {n_known} values, and {MIN_ROWS} are needed")
+        self.calendar = Calendar.of(table.index)
+        self.values = self.calendar.fill(table).to_numpy(copy=True)
+        if n_gaps := np.isnan(self.values).sum():
+            tables.report("gaps", [f"{n_gaps} filled with the value before, and never used as a target"])
+        self.season = self.calendar.season if season is None else checks.whole("season", season, 1)
+
+        n_rows = len(self.values)
+        self.horizons = as_range("horizon", horizon, MAX_HORIZON)
+        self.windows = as_range("window", window or (1, _usual_window(n_rows, self.season)), MAX_WINDOW)
+        if len(self.columns) * self.windows[-1] > MAX_CELLS:
+            raise ValueError(f"columns x window may be at most {MAX_CELLS:,}: give fewer columns or a shorter window")
+        known = np.flatnonzero(~np.isnan(self.values[:, self.target]))
+        usable = known[known >= self.windows[-1] + self.horizons[-1] - 1]
+        if len(usable) < 4:
+            raise TooFewRows(
+                f"too few rows: a window of {self.windows[-1]} and a horizon of {self.horizons[-1]} need "
+                f"{n_rows + 4 - len(usable) if len(usable) else self.windows[-1] + self.horizons[-1] + 3}, not {n_rows}"
+            )
+        self.n_training_rows = int(usable[-max(2, len(usable) // 4)])
+        self.view = View(self.fit_scaling(self.n_training_rows), self.values)
+        self.splits = {horizon: self._split(horizon) for horizon in self.horizons}
+
+    def fit_scaling(self, n_rows: int) -> Scaling:
+        return Scaling.fit(self.values[:n_rows], self.target, self.season, raw=self.paper)
+
+    def cells(self, window: int) -> list[Cell]:
+        return [(column, lag) for column in range(len(self.columns)) for lag in range(window)]
+
+    @cached_property
+    def hints(self) -> dict[int, list[Cell]]:
+        """For each horizon, the cells that look most telling on the training rows, best first."""
+        cells, hints = self.cells(self.windows[-1]), {}
+        for horizon, (origins, targets, n_training, _) in self.splits.items():
+            recent = slice(max(0, n_training - 2_000), n_training)
+            hints[horizon] = [cells[i] for i in screen(self.view.inputs(cells, origins[recent])[1:], targets[recent])]
+        return hints
+
+    def _split(self, horizon: int) -> Split:
+        origins, targets = self.view.examples(self.windows[-1], horizon)
+        n_training = int(np.searchsorted(origins + horizon, self.n_training_rows))
+        later, series = origins[n_training:], self.view.series
+        naive_errors = (series[later + horizon] - series[later]) / (self.view.scaling.unit or np.inf)
+        return Split(origins, targets, n_training, float(np.mean(naive_errors**2)))
+
+
+def as_range(name: str, span: Span, limit: int) -> range:
+    ends = span if isinstance(span, Sequence) and not isinstance(span, str) and len(span) == 2 else (span, span)
+    low = checks.whole(name, ends[0], 1, limit)
+    return range(low, checks.whole(f"the upper end of {name}", ends[1], low, limit) + 1)
+
+
+def _find_target(columns: list[Any], target: Any) -> int:
+    if not isinstance(target, Hashable):
+        raise ValueError("target is the name of a column: put its values in the table")
+    if target is None and len(columns) == 1:
+        return 0
+    names = [str(column).casefold() for column in columns]
+    if target in columns or (target is not None and names.count(str(target).casefold()) == 1):
+        return columns.index(target) if target in columns else names.index(str(target).casefold())
+    cause = "say which column to forecast" if target is None else f"there is no column of numbers named {target!r}"
+    raise ValueError(f"{cause}: the target may be {', '.join(map(repr, columns))}")
+
+
+def _usual_window(n_rows: int, season: int | None) -> int:
+    """Enough for a season, and more for a longer series, but never more than a fifth of the rows."""
+    return max(1, min(n_rows // 5, max(round(6 * np.log10(n_rows)), min((season or 0) + 1, 60))))

@@ -1,0 +1,1 @@
+"""Networks as text, as graphs and as data."""

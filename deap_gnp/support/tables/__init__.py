@@ -1,0 +1,15 @@
+"""Users' tables as they are really saved, for both applications."""
+
+import logging
+
+from deap_gnp.support.tables.dates import parse_dates, without_zone
+from deap_gnp.support.tables.files import read_table
+from deap_gnp.support.tables.numbers import parse_numbers
+
+__all__ = ["parse_dates", "parse_numbers", "read_table", "report", "without_zone"]
+
+
+def report(source: object, notes: list[str]) -> None:
+    """Say in one line what was dropped or adjusted. Unless logging is set up otherwise, it goes to standard error."""
+    if notes:
+        logging.getLogger("deap_gnp").warning("%s: %s", source, "; ".join(notes))

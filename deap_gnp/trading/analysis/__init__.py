@@ -1,0 +1,1 @@
+"""Judging rules: sterner tests, comparisons and the report."""

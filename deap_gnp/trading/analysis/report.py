@@ -1,0 +1,70 @@
+"""The reports of `trade` and `compare`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from deap_gnp.formats import export
+from deap_gnp.support import page
+from deap_gnp.support.page import BLUE, GREEN, GREY, MAX_POINTS, RED, Section, line
+from deap_gnp.trading.analysis.study import Result, Study
+from deap_gnp.trading.analysis.validation import comparison_text
+
+
+def write_study(path: Path, study: Study, verdict: str) -> None:
+    sections = []
+    if portfolio := study.portfolio:
+        curves = [line(portfolio.buy_and_hold, "buy and hold", GREY), line(portfolio.equity, "rules", BLUE)]
+        sections = [
+            Section("Equal-weight portfolio, in the test", go.Figure(curves)),
+            Section("Its figures", portfolio.table()),
+        ]
+    for name, result in study.results.items():
+        sections += [
+            each._replace(title=f"{name}: {each.title}") if portfolio else each
+            for each in _sections(result, study.note)
+        ]
+    page.write(path, f"A trading rule for {', '.join(study.results)}", verdict, sections)
+
+
+def _sections(result: Result, test_note: str) -> Iterator[Section]:
+    trader, train, test = result
+    equity = go.Figure()
+    for part in train, test:
+        equity.add_trace(line(part.buy_and_hold, "buy and hold", GREY, showlegend=part is test))
+        equity.add_trace(line(part.equity, "rule", BLUE, showlegend=part is test))
+    equity.add_vrect(test.bars.index[0], test.bars.index[-1], fillcolor=BLUE, opacity=0.08, line_width=0)
+    equity.add_annotation(x=test.bars.index[0], y=1, yref="paper", text="test", showarrow=False, xanchor="left")
+    note = "Only the shaded test counts: the rule was chosen to look good before it. Each span starts afresh."
+    yield Section("Equity against buy and hold", equity.update_yaxes(type="log", tickformat=",.0f", dtick="D2"), note)
+    yield Section("Figures", result.table(), f"Training: {train.span}. Test: {test.span}{test_note or '.'}")
+
+    prices, trades = go.Figure(line(test.bars["close"], "close", GREY)), test.trades.tail(MAX_POINTS)
+    for side, colour, symbol in ("entry", GREEN, "triangle-up"), ("exit", RED, "triangle-down"):
+        marker = {"color": colour, "symbol": symbol, "size": 8}
+        prices.add_scatter(
+            x=trades[f"{side}_date"], y=trades[f"{side}_price"], mode="markers", marker=marker, name=side
+        )
+    yield Section(
+        "Prices and trades in the test", prices, f"The last {MAX_POINTS:,} trades." * (len(test.trades) > MAX_POINTS)
+    )
+    drawdown = go.Figure(line(-test.drawdown, "drawdown", RED, fill="tozeroy"))
+    yield Section("Drawdown in the test", drawdown.update_layout(yaxis_tickformat=".0%", height=220))
+    fitness = go.Figure(line(trader.history_.reset_index(drop=True), "best", BLUE))
+    yield Section("Best fitness by generation", fitness.update_layout(height=220))
+    if trader.method == "gnp":
+        yield Section("The leading network", page.network(*export.drawing(trader.members_[0][0], trader.setup)))
+    yield Section("Indicators used", trader.importance().map("{:.0%}".format).to_frame("Share of the vote"))
+    yield Section("The rules", trader.rules())
+
+
+def write_comparison(path: Path, names: list[str], table: pd.DataFrame) -> None:
+    bars = go.Figure(go.Bar(x=table.index, y=table["return"], error_y={"array": table["spread"]}, marker_color=BLUE))
+    verdict = f"The highest mean test return is that of {table['return'].idxmax()}. That may be luck."
+    sections = [
+        Section("Test return", bars.update_yaxes(tickformat=".0%"), "Whiskers show the spread over files and seeds."),
+        Section("Figures", comparison_text(table)),
+    ]
+    page.write(path, f"Methods compared on {', '.join(names)}", verdict, sections)

@@ -1,0 +1,105 @@
+"""What `deap-gnp trade` does: train, test and judge on one file or several, and write the results down."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+from joblib import delayed
+
+from deap_gnp.support import storage
+from deap_gnp.trading.analysis.portfolio import Portfolio
+from deap_gnp.trading.analysis.validation import Progress, first_test_bar, spread, walk_forward
+from deap_gnp.trading.simulation.backtest import Backtest
+from deap_gnp.trading.trader import Trader
+
+
+class Result(NamedTuple):
+    trader: Trader
+    train: Backtest
+    test: Backtest
+
+    def table(self) -> pd.DataFrame:
+        parts = [self.train.table().add_prefix("Training:\n"), self.test.table().add_prefix("Test:\n")]
+        return pd.concat(parts, axis=1)
+
+    def to_json(self) -> dict[str, Any]:
+        spans = {
+            name: {"from": part.bars.index[0], "to": part.bars.index[-1], **part.stats.to_dict()}
+            for name, part in (("train", self.train), ("test", self.test))
+        }
+        return {"verdict": self.test.verdict, "p_value": self.test.p_value, **spans, "rules": self.trader.rules()}
+
+
+class Study:
+    """A rule for each instrument, with its training and test results.
+
+    Args:
+        one_rule: Train one rule across all instruments, up to one date, where otherwise each gets its own.
+        folds: Test by walking forward in so many spans. The rule shown is then the first span's.
+    """
+
+    def __init__(
+        self,
+        model: Trader,
+        instruments: Mapping[str, pd.DataFrame],
+        test_from: Any = None,
+        *,
+        one_rule: bool = False,
+        folds: int | None = None,
+        rolling: bool = False,
+        progress: Progress = None,
+    ) -> None:
+        if one_rule and folds:
+            raise ValueError("walking forward evolves a rule for each file, so it cannot go with one rule for all")
+        if one_rule and test_from is None:
+            test_from = min(prices.index[first_test_bar(prices, None)] for prices in instruments.values())
+        self.model, self.instruments, self.one_rule = model, instruments, one_rule
+        self.note = f", in {folds} parts with a new search for each. The rule shown is the first." if folds else ""
+        training = {name: prices.iloc[: first_test_bar(prices, test_from)] for name, prices in instruments.items()}
+        self.results: dict[str, Result] = {}
+        for name, trader in self.fit("train", training, progress).items():
+            prices, start = instruments[name], instruments[name].index[len(training[name])]
+            if folds is None:
+                test = trader.backtest(prices, start)
+            else:
+                test = walk_forward(
+                    model.variant(f"walk-{name}"), prices, folds, test_from=start, rolling=rolling, progress=progress
+                )
+            self.results[name] = Result(trader, trader.backtest(training[name], prices.index[0]), test)
+        tests = {name: result.test for name, result in self.results.items()}
+        self.portfolio = Portfolio(tests) if len(tests) > 1 else None
+        self.verdict = (self.portfolio or next(iter(tests.values()))).verdict
+
+    def fit(self, name: str, tables: Mapping[str, pd.DataFrame], progress: Progress) -> dict[str, Trader]:
+        if self.one_rule or len(tables) == 1:
+            return dict.fromkeys(tables, self.model.variant(name).fit(tables, progress=progress))
+        jobs = [delayed(self.model.variant(f"{name}-{key}", n_jobs=1).fit)(table) for key, table in tables.items()]
+        return dict(zip(tables, spread(jobs, self.model.n_jobs, progress), strict=True))
+
+    def to_json(self) -> dict[str, Any]:
+        if self.portfolio is None:
+            return next(iter(self.results.values())).to_json()
+        files = {name: result.to_json() for name, result in self.results.items()}
+        for name, p_value in self.portfolio.p_values.items():  # what a file alone would be told is too kind here
+            files[name]["p_value_among_all"] = p_value
+            del files[name]["verdict"]
+        whole = {"verdict": self.verdict, "p_value": self.portfolio.p_value, "test": self.portfolio.stats.to_dict()}
+        return whole | {"files": files}
+
+    def write(self, folder: Path, live: Mapping[str, Trader]) -> None:
+        """Write each instrument's model, trades and equity, in a folder of its own if there are several."""
+        for name, (trader, _, test) in self.results.items():
+            own = folder / name if self.portfolio else folder
+            own.mkdir(parents=True, exist_ok=True)
+            trader.save(own / "model.json")
+            storage.write(own / "trades.csv", test.trades.to_csv(index=False))
+            storage.write(
+                own / "equity.csv", pd.concat([test.positions, test.equity, test.buy_and_hold], axis=1).to_csv()
+            )
+            if name in live:
+                live[name].save(own / "live_model.json")
+        if self.portfolio:
+            storage.write(
+                folder / "equity.csv", pd.concat([self.portfolio.equity, self.portfolio.buy_and_hold], axis=1).to_csv()
+            )

@@ -1,0 +1,1 @@
+"""Reading prices, and checking them against what must be true of them."""

@@ -1,0 +1,1 @@
+"""What a judgment sees: indicators, and how their values are read."""
