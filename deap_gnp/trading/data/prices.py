@@ -1,6 +1,7 @@
 """Price tables: one clean form, whatever they came as."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -30,9 +31,19 @@ def read_prices(
         extra: Other columns to keep, for use as indicators.
     """
     try:
-        return _clean(tables.read_table(path), path, extra, ticker, dayfirst, decimal, timezone)
+        prices = _clean(tables.read_table(path), path, extra, ticker, dayfirst, decimal, timezone)
     except ValueError as error:
         raise ValueError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
+    prices.attrs.setdefault("instrument", ticker or file_stem(path))
+    return prices
+
+
+def file_stem(path: storage.File) -> str:
+    """Return a file's name without the suffixes of its format: "BRK.B" for "BRK.B.csv.gz"."""
+    name = Path(path)
+    if name.suffix.lower() in (".gz", ".bz2", ".xz", ".zip", ".zst"):
+        name = Path(name.stem)
+    return name.stem.strip(".") or "prices"
 
 
 def as_prices(table: pd.DataFrame, extra: Sequence[str] = ()) -> pd.DataFrame:
@@ -46,7 +57,10 @@ def as_prices(table: pd.DataFrame, extra: Sequence[str] = ()) -> pd.DataFrame:
     elif not pd.api.types.is_integer_dtype(table.index) or table.index.name:
         index = table.index.to_timestamp() if isinstance(table.index, pd.PeriodIndex) else table.index
         table = table.set_axis(index).rename_axis("index date").reset_index()
-    return _clean(table, "prices", extra)
+    prices = _clean(table, "prices", extra)
+    if "instrument" in table.attrs:
+        prices.attrs.setdefault("instrument", table.attrs["instrument"])
+    return prices
 
 
 def as_list(instruments: Instruments) -> list[Any]:

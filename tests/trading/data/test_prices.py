@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from deap_gnp import datasets
 from deap_gnp.trading import read_prices
 from deap_gnp.trading.data.prices import as_prices
 
@@ -85,3 +86,9 @@ def test_an_hour_that_repeats_is_kept_apart_and_changes_are_reported(read, caplo
     prices = read(f"{HEADER}\n2021-10-31 02:00+02:00,{A}\n2021-10-31 02:00+01:00,{B}\n2021-10-31 03:00+01:00,,,,,")
     assert prices.index.hour.tolist() == [0, 1]
     assert [message.split(": ")[-1] for message in caplog.messages] == ["dropped 1 x row without prices"]
+
+
+def test_prices_know_their_instrument():
+    prices = datasets.load_prices("ibm")
+    assert prices.attrs["instrument"] == "IBM"
+    assert as_prices(prices.iloc[100:]).attrs["instrument"] == "IBM"
