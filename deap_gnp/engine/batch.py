@@ -7,8 +7,9 @@ import numpy as np
 
 from deap_gnp.engine.genes import JUDGMENT, PROCESSING
 from deap_gnp.engine.interpreter import Rules, begin_episode, begin_step, choose, phase, visit
-from deap_gnp.engine.jit import helper, in_threads, kernel, unsigned
+from deap_gnp.engine.jit import helper, kernel, unsigned
 from deap_gnp.engine.world import World
+from deap_gnp.support.parallel import in_threads
 
 _LANES = 64  # episodes under way at once on a thread
 _EPISODES_A_THREAD = 16  # fewer do not repay starting one

@@ -1,20 +1,15 @@
-"""Compilation, with a disk cache that never serves stale or foreign code, and threads to run the result on."""
+"""Compilation, with a disk cache that never serves stale or foreign code."""
 
 import contextlib
 import hashlib
 import pickle
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-import joblib
 import numba
 import numpy as np
 from numba.extending import intrinsic, overload, register_jitable
-
-from deap_gnp.support import checks
 
 # Marks a function that compiled code may call. It is inlined there, may not allocate, and runs unchanged in Python.
 INLINED: Any = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
@@ -90,34 +85,3 @@ def _code_ingredients(code: CodeType, scope: dict[str, Any], seen: set[Any]) -> 
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             yield from _code_ingredients(inner, scope, seen)
-
-
-def count_jobs(n_jobs: int | None) -> int:
-    """Return how many cores `n_jobs` asks for: None and -1 mean all."""
-    return joblib.cpu_count() if n_jobs in (None, -1) else checks.whole("n_jobs", n_jobs, 1, 1024)
-
-
-def in_threads(work: Callable[[slice], object], size: int, n_threads: int) -> None:
-    """Call `work` on equal shares of range(size). The threads end with the call, so a later fork is safe."""
-    n_threads = max(1, min(n_threads, size))
-    own, *others = (slice(*ends) for ends in pairwise(size * i // n_threads for i in range(n_threads + 1)))
-    if not others:
-        work(own)
-        return
-    with ThreadPoolExecutor(len(others)) as pool:
-        results = pool.map(work, others)
-        work(own)
-        list(results)
-
-
-def map_in_threads(function: Callable[[Any], Any], items: list[Any], n_threads: int) -> list[Any]:
-    """`map`, for a function that spends its time in a kernel."""
-    results: list[Any] = [None] * len(items)
-    places = iter(range(len(items)))  # shared, so that whichever thread is free takes the next
-
-    def work(_: slice) -> None:
-        for place in places:
-            results[place] = function(items[place])
-
-    in_threads(work, len(items), n_threads)
-    return results

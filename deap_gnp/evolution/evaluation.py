@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from deap_gnp.engine.interpreter import Rates
-from deap_gnp.engine.jit import count_jobs, kernel
+from deap_gnp.engine.jit import kernel
 from deap_gnp.environments.base import Environment, Objective, check_vocabulary
 from deap_gnp.learning import BatchEvaluator, Score
 from deap_gnp.network import Network
 from deap_gnp.operators.mutation import is_used
 from deap_gnp.support import checks
+from deap_gnp.support.parallel import count_jobs
 
 
 @dataclass(frozen=True)

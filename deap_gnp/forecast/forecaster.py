@@ -8,7 +8,6 @@ import pandas as pd
 from deap import base, tools
 from scipy.special import stdtrit
 
-from deap_gnp.engine.jit import count_jobs
 from deap_gnp.forecast.ensemble.committee import Committee, furthest_ahead, shortlist
 from deap_gnp.forecast.ensemble.model import Model
 from deap_gnp.forecast.genome import Genes, Predictor
@@ -21,6 +20,7 @@ from deap_gnp.forecast.series.view import View
 from deap_gnp.learning import Minimise
 from deap_gnp.support import checks, storage
 from deap_gnp.support.checkpoint import Checkpoint
+from deap_gnp.support.parallel import count_jobs
 from deap_gnp.support.seeds import seeded, stream
 
 MAX_STEPS = 2_000

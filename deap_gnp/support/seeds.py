@@ -1,30 +1,43 @@
-"""`seed=` on top of DEAP, whose operators all draw from the global `random`.
+"""`seed=` for searches that share their process with other threads.
 
-Seeding that is not enough, since any other thread may draw from it too, as those of a Dask worker do. So operators draw
-from `stream`, which is the global `random` except inside a `seeded` block of the same thread.
+Seeding the global `random` is not enough, since any other thread may draw from it too, as those of a Dask worker do.
+So this package's operators draw from `stream`, which is the global `random` except inside a `seeded` block of the same
+thread. DEAP's random operators always draw from the global one, so a seeded search must not use them.
 """
 
+import os
 import random
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import cast
 
-from deap import gp
-from deap.tools import crossover, selection
-
 from deap_gnp.support import checks
 
 
 class _Stream(threading.local):
+    """The functions of `random`, which each thread can exchange for those of a generator of its own."""
+
     def __init__(self) -> None:
-        vars(self).update(vars(random))
+        vars(self).update(_methods_of(random))
 
 
-_lock = threading.RLock()
+def _methods_of(generator: object) -> dict[str, object]:
+    return {name: getattr(generator, name) for name in random.__all__ if hasattr(random.Random, name)}
+
+
 stream = cast(random.Random, _Stream())
-for _module in gp, crossover, selection:  # those of DEAP that this package's own searches use
-    _module.random = stream
+_global_random_lock = threading.RLock()
+
+
+def _renew_lock() -> None:
+    """A forked child has none of its parent's other threads, so a lock that one of them held would never be freed."""
+    global _global_random_lock
+    _global_random_lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):  # Windows has no fork
+    os.register_at_fork(after_in_child=_renew_lock)
 
 
 def resolve(seed: int | None) -> int:
@@ -34,9 +47,10 @@ def resolve(seed: int | None) -> int:
 
 @contextmanager
 def seeded(seed: int | None) -> Iterator[None]:
-    """Run a block on a generator of its own."""
-    own, outside = random.Random(resolve(seed)), vars(stream).copy()
-    vars(stream).update({name: getattr(own, name) for name in random.__all__ if hasattr(own, name)})
+    """Run a block in which `stream` is a generator of its own."""
+    generator = random.Random(resolve(seed))
+    outside = vars(stream).copy()
+    vars(stream).update(_methods_of(generator))
     try:
         yield
     finally:
@@ -46,7 +60,7 @@ def seeded(seed: int | None) -> Iterator[None]:
 @contextmanager
 def seeded_globally(seed: int) -> Iterator[None]:
     """Seed the global `random` for a user's own code, and give the caller's state back. Other threads' blocks wait."""
-    with _lock:
+    with _global_random_lock:
         outside = random.getstate()
         random.seed(seed)
         try:

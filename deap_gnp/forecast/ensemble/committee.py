@@ -8,11 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from deap_gnp.engine.jit import map_in_threads
 from deap_gnp.forecast.genome import Cell, Genes
 from deap_gnp.forecast.networks.operators import with_random_weights, without_cell
 from deap_gnp.forecast.series.linear import choose_order, least_squares
 from deap_gnp.forecast.series.view import View
+from deap_gnp.support.parallel import map_in_threads
 
 _FOLDS = 5
 _REPEATS = 4  # networks for each fold in a committee

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from deap import base, tools
 
-from deap_gnp.engine.jit import count_jobs, map_in_threads
 from deap_gnp.evolution.loops import Callback, run_generations
 from deap_gnp.evolution.toolbox import register_batches
 from deap_gnp.forecast.genome import Genes, Predictor
@@ -17,6 +16,7 @@ from deap_gnp.forecast.networks.windows import Windows
 from deap_gnp.learning import BatchEvaluator, Score
 from deap_gnp.support import checks
 from deap_gnp.support.checkpoint import Checkpoint
+from deap_gnp.support.parallel import count_jobs, map_in_threads
 
 _WORST = 1e12
 

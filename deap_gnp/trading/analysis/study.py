@@ -1,15 +1,16 @@
 """What `deap-gnp trade` does: train, test and judge on one file or several, and write the results down."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from joblib import delayed
 
 from deap_gnp.support import storage
+from deap_gnp.support.parallel import Progress, spread
 from deap_gnp.trading.analysis.portfolio import Portfolio
-from deap_gnp.trading.analysis.validation import Progress, first_test_bar, spread, walk_forward
+from deap_gnp.trading.analysis.validation import first_test_bar, walk_forward
 from deap_gnp.trading.simulation.backtest import Backtest
 from deap_gnp.trading.trader import Trader
 
@@ -74,7 +75,7 @@ class Study:
     def fit(self, name: str, tables: Mapping[str, pd.DataFrame], progress: Progress) -> dict[str, Trader]:
         if self.one_rule or len(tables) == 1:
             return dict.fromkeys(tables, self.model.variant(name).fit(tables, progress=progress))
-        jobs = [delayed(self.model.variant(f"{name}-{key}", n_jobs=1).fit)(table) for key, table in tables.items()]
+        jobs = [partial(self.model.variant(f"{name}-{key}", n_jobs=1).fit, table) for key, table in tables.items()]
         return dict(zip(tables, spread(jobs, self.model.n_jobs, progress), strict=True))
 
     def to_json(self) -> dict[str, Any]:

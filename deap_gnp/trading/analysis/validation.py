@@ -1,24 +1,21 @@
 """Sterner tests than one split, and the comparison of methods. Whole runs are spread over cores by joblib."""
 
 import time
-from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy  # whose `stats` loads on first use, and takes a second
-from joblib import Parallel, delayed
 
-from deap_gnp.engine.jit import count_jobs
 from deap_gnp.evolution.evaluation import Sarsa
 from deap_gnp.support import checks, seeds
+from deap_gnp.support.parallel import Progress, spread
 from deap_gnp.trading.data.columns import OHLC
 from deap_gnp.trading.data.prices import Instruments, as_list, locate
 from deap_gnp.trading.simulation.backtest import Backtest
 from deap_gnp.trading.trader import Trader
-
-Progress = Callable[[float], object] | None
 
 CONTESTANTS: dict[str, dict[str, Any]] = {
     "GNP": {"sarsa": None},
@@ -53,7 +50,7 @@ def walk_forward(
     first = len(prices) // 2 if test_from is None else locate(prices, test_from)
     edges = np.linspace(first, len(prices), checks.whole("folds", folds, 1, len(prices) - first) + 1).astype(int)
     jobs = [
-        delayed(_fit_and_test)(each, prices.iloc[start - first if rolling else 0 : stop], first if rolling else start)
+        partial(_fit_and_test, each, prices.iloc[start - first if rolling else 0 : stop], first if rolling else start)
         for each, (start, stop) in zip(_copies(trader, "fold", folds), pairwise(edges), strict=True)
     ]
     tests = [test for test, _ in spread(jobs, trader.n_jobs, progress)]
@@ -64,7 +61,7 @@ def walk_forward(
 def shuffle_test(trader: Trader, prices: pd.DataFrame, shuffles: int = 39, *, progress: Progress = None) -> float:
     """Return the chance that the whole search finds as fit a rule in the same bars in a random order."""
     prices, copies = trader.clean(prices), _copies(trader, "shuffle", 1 + checks.whole("shuffles", shuffles, 1, 10_000))
-    jobs = [delayed(_best_fitness)(each, prices, shuffle=number > 0) for number, each in enumerate(copies)]
+    jobs = [partial(_best_fitness, each, prices, shuffle=number > 0) for number, each in enumerate(copies)]
     fitness = np.array(spread(jobs, trader.n_jobs, progress))
     return float(np.mean(fitness >= fitness[0]))
 
@@ -90,7 +87,7 @@ def compare(
     checks.whole("n_seeds", n_seeds, 1, 1_000)
     contestants: dict[str, dict[str, Any]] = CONTESTANTS | ({"GNP-Sarsa": {}} if model.sarsa else {})
     jobs = [
-        delayed(_fit_and_test)(each, table, first_test_bar(table, test_from))
+        partial(_fit_and_test, each, table, first_test_bar(table, test_from))
         for name, settings in contestants.items()
         for number, table in enumerate(tables)
         for each in _copies(model, f"{name}-{number}", n_seeds, **settings)
@@ -117,16 +114,6 @@ def compare(
 def comparison_text(table: pd.DataFrame) -> pd.DataFrame:
     columns = {"Test return": "{:+.1%}", "Spread": "{:.1%}", "p, against GNP": "{:.3f}", "Seconds a fit": "{:.1f}"}
     return pd.DataFrame({title: table.iloc[:, i].map(form.format) for i, (title, form) in enumerate(columns.items())})
-
-
-def spread(jobs: list[Any], n_jobs: int | None, progress: Progress) -> list[Any]:
-    """Run the jobs on all cores, or wherever `joblib.parallel_config` sends them."""
-    results = []
-    for result in Parallel(-1 if n_jobs in (None, -1) else count_jobs(n_jobs), return_as="generator")(jobs):
-        results.append(result)
-        if progress:
-            progress(len(results) / len(jobs))
-    return results
 
 
 def _copies(trader: Trader, name: str, count: int, **settings: Any) -> list[Trader]:

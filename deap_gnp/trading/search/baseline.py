@@ -8,6 +8,7 @@ from deap import base, tools
 from deap_gnp.evolution.loops import eaElitist
 from deap_gnp.evolution.toolbox import register_batches
 from deap_gnp.learning import BatchEvaluator
+from deap_gnp.operators.selection import selTournament
 from deap_gnp.trading.search.task import Positions, Task
 from deap_gnp.trading.simulation.market import Market
 
@@ -31,7 +32,7 @@ def complete(
     toolbox.register(
         "evaluate", _Evaluator(task if isinstance(task, Task) else Task([task], "log_return", 1), positions, nats)
     )
-    toolbox.register("select", tools.selTournament, tournsize=3)
+    toolbox.register("select", selTournament, tournsize=3)
     register_batches(toolbox)
     return toolbox
 

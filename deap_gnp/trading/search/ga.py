@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from deap import base, tools
+from deap import base
 
 from deap_gnp.learning import Maximise
 from deap_gnp.support.seeds import stream
@@ -13,6 +13,8 @@ from deap_gnp.trading.search.baseline import QUESTION
 from deap_gnp.trading.search.task import Task, latch
 from deap_gnp.trading.simulation.market import Market
 from deap_gnp.trading.simulation.setup import Setup
+
+_SWAP_CHANCE = 0.3  # for each gene, in a crossover
 
 
 class Genome(list[float]):
@@ -30,7 +32,7 @@ def toolbox(market: Market | Task) -> base.Toolbox:
     """Return a toolbox for any of DEAP's loops. Genomes start with one weight, and each further one must pay."""
     n_weights, box = len(market.setup.signals.indicators), base.Toolbox()
     box.register("individual", _random_genome, n_weights)
-    box.register("mate", tools.cxUniform, indpb=0.3)
+    box.register("mate", _cross)
     box.register("mutate", _mutate)
     return baseline.complete(box, market, positions, lambda genome: QUESTION * sum(map(bool, genome[:-2])))
 
@@ -39,6 +41,13 @@ def _random_genome(n_weights: int) -> Genome:
     genome = Genome([0.0] * n_weights + [stream.uniform(-0.9, 0.9) for _ in range(2)])
     genome[stream.randrange(n_weights)] = stream.choice((-1.0, 1.0))
     return genome
+
+
+def _cross(first: Genome, second: Genome) -> tuple[Genome, Genome]:
+    for gene in range(len(first)):
+        if stream.random() < _SWAP_CHANCE:
+            first[gene], second[gene] = second[gene], first[gene]
+    return first, second
 
 
 def _mutate(genome: Genome) -> tuple[Genome]:

@@ -11,6 +11,7 @@ from deap_gnp.evolution.loops import eaElitist
 from deap_gnp.formats import export, notation
 from deap_gnp.network import Network
 from deap_gnp.operators.growth import trim
+from deap_gnp.operators.selection import selTournament
 from deap_gnp.trading.search.climb import climb
 from deap_gnp.trading.search.markets import Markets
 from deap_gnp.trading.search.planner import Planner
@@ -33,7 +34,7 @@ def search(task: Task) -> list[tuple[Any, float]]:
 
 def _follow_the_paper(task: Task) -> Network:
     toolbox = Markets(task).toolbox()
-    toolbox.register("select", tools.selTournament, tournsize=2)
+    toolbox.register("select", selTournament, tournsize=2)
     evaluator = toolbox.evaluate.func
     population = toolbox.population(min(300, task.budget // evaluator.most_episodes))
 

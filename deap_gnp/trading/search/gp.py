@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ _OPERATORS: dict[str, tuple[Any, int]] = {
     "not": (operator.invert, 1),
 }
 _MAX_NODES = 31
+_MUTATION_SHARES = {"replace": 0.4, "insert": 0.15, "shrink": 0.05, "nudge": 0.4}
 
 
 class Tree(gp.PrimitiveTree):
@@ -37,14 +37,6 @@ class Tree(gp.PrimitiveTree):
         return twin
 
 
-def _primitives(setup: Setup) -> gp.PrimitiveSet:
-    pset = gp.PrimitiveSet("rule", 0)
-    for name, (function, arity) in _OPERATORS.items():
-        pset.addPrimitive(function, arity, name)
-    pset.addEphemeralConstant("test", partial(_random_test, [len(each.patterns) for each in setup.signals.indicators]))
-    return pset
-
-
 def _random_test(n_patterns: list[int]) -> tuple[int, float, bool]:
     indicator = stream.randrange(len(n_patterns))
     return (
@@ -54,28 +46,77 @@ def _random_test(n_patterns: list[int]) -> tuple[int, float, bool]:
     )
 
 
+def _random_leaf(n_patterns: list[int]) -> gp.Terminal:
+    return gp.Terminal(_random_test(n_patterns), False, object)
+
+
+def _random_tree(n_patterns: list[int]) -> Tree:
+    """Return a lone test, or as often one operator over tests."""
+    if stream.random() < 0.5:
+        return Tree([_random_leaf(n_patterns)])
+    root = _random_operator()
+    return Tree([root, *(_random_leaf(n_patterns) for _ in range(root.arity))])
+
+
+def _random_operator() -> gp.Primitive:
+    return _operator(stream.choice(list(_OPERATORS)))
+
+
+def _operator(name: str) -> gp.Primitive:
+    _, arity = _OPERATORS[name]
+    return gp.Primitive(name, [object] * arity, object)
+
+
+def _random_subtree(tree: Tree) -> slice:
+    return tree.searchSubtree(stream.randrange(len(tree)))
+
+
+def _graft(tree: Tree, place: slice, nodes: list[gp.Primitive | gp.Terminal]) -> None:
+    """Replace a subtree, unless the tree would grow too large."""
+    if len(tree) - len(tree[place]) + len(nodes) <= _MAX_NODES:
+        tree[place] = nodes
+
+
 def toolbox(market: Market | Task) -> base.Toolbox:
     """Return a toolbox for any of DEAP's loops. Trees start small, and each further test must pay."""
-    pset, box = _primitives(market.setup), base.Toolbox()
-    box.register("individual", lambda: Tree(gp.genHalfAndHalf(pset, 0, 1)))
-    box.register("mate", gp.cxOnePoint)
-    box.register("mutate", _mutate, pset=pset)
-    for name in "mate", "mutate":
-        box.decorate(name, gp.staticLimit(len, _MAX_NODES))
+    n_patterns = [len(indicator.patterns) for indicator in market.setup.signals.indicators]
+    box = base.Toolbox()
+    box.register("individual", _random_tree, n_patterns)
+    box.register("mate", _cross)
+    box.register("mutate", _mutate, n_patterns=n_patterns)
     return baseline.complete(box, market, positions, lambda tree: sum(0.1 if node.arity else QUESTION for node in tree))
 
 
-def _mutate(tree: Tree, pset: gp.PrimitiveSet) -> tuple[Tree]:
-    chance = stream.random()
-    if chance < 0.4:
-        return gp.mutUniform(tree, partial(gp.genGrow, min_=0, max_=1), pset)
-    if chance < 0.6:
-        return gp.mutInsert(tree, pset) if chance < 0.55 else gp.mutShrink(tree)
+def _cross(first: Tree, second: Tree) -> tuple[Tree, Tree]:
+    in_first = _random_subtree(first)
+    in_second = _random_subtree(second)
+    from_first = first[in_first]
+    _graft(first, in_first, second[in_second])
+    _graft(second, in_second, from_first)
+    return first, second
+
+
+def _mutate(tree: Tree, n_patterns: list[int]) -> tuple[Tree]:
+    (mutation,) = stream.choices(list(_MUTATION_SHARES), list(_MUTATION_SHARES.values()))
+    place = _random_subtree(tree)
+    if mutation == "replace":
+        _graft(tree, place, list(_random_tree(n_patterns)))
+    elif mutation == "insert":
+        parent = _random_operator()
+        siblings = [_random_leaf(n_patterns) for _ in range(parent.arity - 1)]
+        _graft(tree, place, [parent, *tree[place], *siblings])
+    elif mutation == "shrink" and tree[place.start].arity:
+        _graft(tree, place, tree[tree.searchSubtree(place.start + 1)])
+    else:
+        _nudge_level(tree)
+    return (tree,)
+
+
+def _nudge_level(tree: Tree) -> None:
     place = stream.choice([i for i, node in enumerate(tree) if not node.arity])
     indicator, level, above = tree[place].value
     if isinstance(level, float):
         tree[place] = gp.Terminal((indicator, level + stream.gauss(0, 0.1), above), False, object)
-    return (tree,)
 
 
 def search(task: Task) -> list[tuple[Any, float]]:
@@ -124,5 +165,6 @@ def to_data(rule: Tree) -> Any:
 
 
 def from_data(data: Any, setup: Setup) -> Tree:
-    named = _primitives(setup).mapping
-    return Tree([named[item] if isinstance(item, str) else gp.Terminal(tuple(item), False, object) for item in data])
+    return Tree(
+        [_operator(item) if isinstance(item, str) else gp.Terminal(tuple(item), False, object) for item in data]
+    )

@@ -4,8 +4,8 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from deap_gnp.engine.jit import count_jobs
 from deap_gnp.network import Individual
+from deap_gnp.support.parallel import count_jobs
 from deap_gnp.support.seeds import stream
 from deap_gnp.trading.search import pricing, shapes
 from deap_gnp.trading.search.markets import Markets

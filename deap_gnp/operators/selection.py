@@ -1,0 +1,24 @@
+"""Selection for seeded searches, which cannot use DEAP's because that draws from the global `random`."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import TypeVar
+
+from deap_gnp.support.seeds import stream
+
+Individual = TypeVar("Individual")
+
+
+def selTournament(individuals: Sequence[Individual], k: int, tournsize: int) -> list[Individual]:
+    """Hold `k` tournaments between individuals drawn at random.
+
+    Args:
+        individuals: Anything with a `fitness`.
+        k: How many to select.
+        tournsize: The entrants in each tournament.
+
+    Returns:
+        The winner of each tournament, not copied.
+    """
+    tournaments = ([stream.choice(individuals) for _ in range(tournsize)] for _ in range(k))
+    return [max(entrants, key=attrgetter("fitness")) for entrants in tournaments]
