@@ -18,10 +18,11 @@ from deap_gnp.cli.console import (
     say_json,
     say_table,
 )
-from deap_gnp.cli.files import DayFirst, Decimal, PriceFiles, Ticker, Timezone, read_instruments
+from deap_gnp.cli.files import PriceFiles, Reading, read_instruments, reads_prices
 from deap_gnp.cli.output import Out, Overwrite, claim
 
 
+@reads_prices
 def compare(
     files: PriceFiles = None,
     test_from: TestFrom = None,
@@ -33,18 +34,16 @@ def compare(
     scheduler: Scheduler = None,
     out: Out = None,
     overwrite: Overwrite = False,
-    ticker: Ticker = None,
-    dayfirst: DayFirst = None,
-    decimal: Decimal = None,
-    timezone: Timezone = None,
     as_json: AsJson = False,
+    *,
+    reading: Reading,
 ) -> None:
     """Compare GNP with and without Sarsa, a GA, GP, buy-and-hold and random timing, on equal terms."""
     from deap_gnp import trading
     from deap_gnp.support import storage
     from deap_gnp.trading.analysis.validation import comparison_text
 
-    instruments = read_instruments(files, ticker=ticker, dayfirst=dayfirst, decimal=decimal, timezone=timezone)
+    instruments = read_instruments(files, **reading)
     claim(out, overwrite)
     with progress_bar("Comparing", checkpoint) as progress, cluster(scheduler):
         table = trading.compare(

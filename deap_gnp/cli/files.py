@@ -1,12 +1,19 @@
-"""The files that commands read."""
+"""The files that commands read, and the options that say how."""
 
+import functools
+import inspect
+import itertools
+import unicodedata
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Reading: TypeAlias = dict[str, Any]  # keyword arguments of `read_prices`
 
 PriceFiles = Annotated[list[Path] | None, typer.Argument(help="Price files; by default a sample, MSFT 2000-2013.")]
 Ticker = Annotated[str | None, typer.Option(help="Which instrument to take from a file of several.")]
@@ -17,11 +24,51 @@ Decimal = Annotated[str | None, typer.Option(help="The decimal mark, . or , wher
 Timezone = Annotated[str | None, typer.Option(help="The zone of the file's times, if an hour repeats in autumn.")]
 
 
+def _reading(
+    ticker: Ticker = None,
+    dayfirst: DayFirst = None,
+    decimal: Decimal = None,
+    timezone: Timezone = None,
+) -> Reading:
+    """Declare the options of every command that reads prices, and return them as `read_prices` takes them."""
+    return {"ticker": ticker, "dayfirst": dayfirst, "decimal": decimal, "timezone": timezone}
+
+
+def reads_prices(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the reader's options, which it receives together as its argument `reading`."""
+    options = inspect.signature(_reading).parameters
+    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]
+    parameters = own + [option.replace(kind=option.KEYWORD_ONLY) for option in options.values()]
+
+    @functools.wraps(command)
+    def run(**arguments: object) -> None:
+        given: Reading = {name: arguments.pop(name) for name in options}
+        command(**arguments, reading=_reading(**given))
+
+    # Typer finds a command's options in its signature and its annotations.
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
 def read_instruments(files: list[Path] | None, **options: Any) -> dict[str, "pd.DataFrame"]:
+    """Return each file's prices under a name of its own, or the sample if there are no files."""
     from deap_gnp import datasets, trading
+    from deap_gnp.trading.data.prices import file_stem
 
     instruments: dict[str, pd.DataFrame] = {}
-    for number, file in enumerate(files or (), 1):
-        name = file.stem.strip(".") or "prices"
-        instruments[f"{name} ({number})" if name in instruments else name] = trading.read_prices(file, **options)
+    for file in files or ():
+        instruments[_unused(file_stem(file), instruments)] = trading.read_prices(file, **options)
     return instruments or {"MSFT": datasets.load_prices()}
+
+
+def _unused(name: str, taken: Collection[str]) -> str:
+    """Return the name, or else "name (2)", "name (3)" and so on."""
+    folders = {_on_disk(each) for each in taken}
+    numbered = (f"{name} ({number})" for number in itertools.count(2))
+    return next(each for each in itertools.chain([name], numbered) if _on_disk(each) not in folders)
+
+
+def _on_disk(name: str) -> str:
+    """Names become folders, and some disks ignore case, how accents are encoded, and final dots and spaces."""
+    return unicodedata.normalize("NFD", name).casefold().rstrip(". ")

@@ -6,25 +6,22 @@ from typing import Annotated
 import typer
 
 from deap_gnp.cli.console import AsJson, say, say_json
-from deap_gnp.cli.files import DayFirst, Decimal, Ticker, Timezone
+from deap_gnp.cli.files import Reading, reads_prices
 
 
+@reads_prices
 def signal(
     model: Annotated[Path, typer.Argument(help="A model.json from trade --out.")],
     file: Annotated[Path, typer.Argument(help="Prices from before the end of training to the latest closed bar.")],
-    ticker: Ticker = None,
-    dayfirst: DayFirst = None,
-    decimal: Decimal = None,
-    timezone: Timezone = None,
     as_json: AsJson = False,
+    *,
+    reading: Reading,
 ) -> None:
     """Give the position to hold from the next open, the order that gets there, and why."""
     from deap_gnp import trading
 
     trader = trading.Trader.load(model)
-    prices = trading.read_prices(
-        file, ticker=ticker, dayfirst=dayfirst, decimal=decimal, timezone=timezone, extra=trader.columns
-    )
+    prices = trading.read_prices(file, extra=trader.columns, **reading)
     advice = trader.signal(prices)
     if as_json:
         say_json(advice._asdict())

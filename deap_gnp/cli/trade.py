@@ -19,13 +19,14 @@ from deap_gnp.cli.console import (
     say_json,
     say_table,
 )
-from deap_gnp.cli.files import DayFirst, Decimal, PriceFiles, Ticker, Timezone, read_instruments
+from deap_gnp.cli.files import PriceFiles, Reading, read_instruments, reads_prices
 from deap_gnp.cli.output import Out, Overwrite, claim
 
 if TYPE_CHECKING:
     from deap_gnp.trading.analysis.study import Study
 
 
+@reads_prices
 def trade(
     files: PriceFiles = None,
     test_from: TestFrom = None,
@@ -51,11 +52,9 @@ def trade(
     scheduler: Scheduler = None,
     out: Out = None,
     overwrite: Overwrite = False,
-    ticker: Ticker = None,
-    dayfirst: DayFirst = None,
-    decimal: Decimal = None,
-    timezone: Timezone = None,
     as_json: AsJson = False,
+    *,
+    reading: Reading,
 ) -> None:
     """Evolve a trading rule on earlier bars, test it on later ones, and say whether it is more than luck."""
     from deap_gnp import trading
@@ -70,7 +69,6 @@ def trade(
         method, preset=preset, cost=cost, cash=cash, slippage=slippage, lot=lot, short=short, indicators=indicator,
         objective=objective, max_evaluations=max_evaluations, seed=seed, checkpoint=checkpoint,
     )  # fmt: skip
-    reading = {"ticker": ticker, "dayfirst": dayfirst, "decimal": decimal, "timezone": timezone}
     instruments = read_instruments(files, extra=indicator or (), **reading)
     claim(out, overwrite)
     with progress_bar("Evolving", checkpoint) as progress, cluster(scheduler):
