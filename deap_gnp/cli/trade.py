@@ -58,6 +58,7 @@ def trade(
 ) -> None:
     """Evolve a trading rule on earlier bars, test it on later ones, and say whether it is more than luck."""
     from deap_gnp import trading
+    from deap_gnp.support.checkpoint import owning
     from deap_gnp.trading.analysis.study import Study
     from deap_gnp.trading.simulation.significance import holm
 
@@ -71,7 +72,7 @@ def trade(
     )  # fmt: skip
     instruments = read_instruments(files, extra=indicator or (), **reading)
     claim(out, overwrite)
-    with progress_bar("Evolving", checkpoint) as progress, cluster(scheduler):
+    with progress_bar("Evolving", checkpoint) as progress, cluster(scheduler), owning(checkpoint):
         study = Study(
             model, instruments, test_from, one_rule=one_rule, folds=walk_forward, rolling=rolling, progress=progress
         )

@@ -19,11 +19,12 @@ from deap_gnp.forecast.series.reading import Calendar, as_table
 from deap_gnp.forecast.series.view import View
 from deap_gnp.learning import Minimise
 from deap_gnp.support import checks, storage
-from deap_gnp.support.checkpoint import Checkpoint
+from deap_gnp.support.checkpoint import Checkpoint, open_checkpoint
 from deap_gnp.support.parallel import count_jobs
 from deap_gnp.support.seeds import seeded, stream
 
 MAX_STEPS = 2_000
+SEARCH_VERSION = 2  # raise it with any change to the evolution, whose old checkpoints cannot then be replayed
 _FINALISTS = 4
 
 
@@ -77,8 +78,10 @@ class Forecaster:
             data, target, window=self.window, horizon=self.horizon, season=self.season, preset=self.preset
         )
         max_lags, n_threads = windows.windows[-1], count_jobs(self.n_jobs)
-        with seeded(self.seed):
-            finalists = self._evolve(windows, progress or (lambda _: None))
+        settings = self._settings() | {"target": windows.target}
+        search = [SEARCH_VERSION, windows.season]
+        with open_checkpoint(self.checkpoint, settings, [windows.values], search) as checkpoint, seeded(self.seed):
+            finalists = self._evolve(windows, checkpoint, progress or (lambda _: None))
             if windows.paper:
                 view = windows.view
                 committee = Committee.alone(finalists[0], view, windows.n_training_rows)
@@ -155,13 +158,12 @@ class Forecaster:
     def _settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("window", "horizon", "season", "preset", "seed")}
 
-    def _evolve(self, windows: Windows, progress: Callable[[float], object]) -> list[Genes]:
+    def _evolve(self, windows: Windows, checkpoint: Checkpoint, progress: Callable[[float], object]) -> list[Genes]:
         """Return the fittest network's image, and then the best others of its horizon with different inputs."""
         toolbox, image = base.Toolbox(), tools.HallOfFame(1)
         register(toolbox, _Individual, windows, n_jobs=self.n_jobs)
         toolbox.register("select", tools.selBest)
-        settings = self._settings() | {"target": windows.target, "season": windows.season}
-        toolbox.evaluate.func.checkpoint = Checkpoint(self.checkpoint, settings, [windows.values])
+        toolbox.evaluate.func.checkpoint = checkpoint
         if windows.paper:
             population, ngen, shares = toolbox.population(30), 30, (0.1, 0.2, 0.0)
         else:

@@ -12,11 +12,11 @@ import pandas as pd
 from deap_gnp.environments.base import Objective
 from deap_gnp.evolution.evaluation import Sarsa
 from deap_gnp.support import checks, storage
-from deap_gnp.support.checkpoint import Checkpoint
 from deap_gnp.support.seeds import seeded
 from deap_gnp.trading.data.prices import Instruments, as_list, as_prices
 from deap_gnp.trading.indicators import custom
 from deap_gnp.trading.live import Signal, next_signal
+from deap_gnp.trading.resuming import checkpoint_of
 from deap_gnp.trading.search import ga, gnp, gp
 from deap_gnp.trading.search.task import Method, Task, vote
 from deap_gnp.trading.simulation.backtest import Backtest
@@ -74,6 +74,8 @@ class Trader:
             usual if max_evaluations is None else checks.whole("max_evaluations", max_evaluations, 20)
         )
         self.checkpoint = checkpoint
+        left_out = {"sarsa": sarsa is _PRESET, "max_evaluations": max_evaluations is None}
+        self._defaults = {name: getattr(self, name) for name in left_out if left_out[name]}
         self._setup: Setup | None = None
 
     def fit(
@@ -95,23 +97,28 @@ class Trader:
         setup, tables = Setup.fit(as_list(prices), start, preset=preset, **options)
         objective = self.objective or ("closed_profit" if preset else "profit")
         markets = [Market.under(setup, bars) for bars in tables]
-        settings = self._settings() | {"objective": objective, "sarsa": self.sarsa, "setup": setup.to_json()}
-        checkpoint = Checkpoint(self.checkpoint, settings, [a for m in markets for a in (m.cells, m.opens, m.closes)])
-        if checkpoint.result:
-            done = self.load(checkpoint.result, self.indicators)
-            return self._adopt(setup, done.members_, list(done.history_.items()))
         measure = _OBJECTIVES.get(objective, objective) if isinstance(objective, str) else objective
-        task = Task(markets, measure, self.max_evaluations, self.sarsa, self.n_jobs, progress, checkpoint)
-        with seeded(self.seed):
-            members = METHODS[self.method].search(task)
-        checkpoint.finish(self._adopt(setup, members, task.history).save)
+        with checkpoint_of(self, as_list(prices), start, markets) as checkpoint:
+            if checkpoint.result:
+                done = self.load(checkpoint.result, self.indicators)
+                return self._adopt(done.setup, done.members_, list(done.history_.items()))
+            task = Task(markets, measure, self.max_evaluations, self.sarsa, self.n_jobs, progress, checkpoint)
+            with seeded(self.seed):
+                members = METHODS[self.method].search(task)
+            checkpoint.finish(self._adopt(setup, members, task.history).save)
         return self
 
     def variant(self, name: str, **settings: Any) -> Self:
         """Return a copy for one of several runs, with these attributes changed and a checkpoint of its own."""
         twin = copy.copy(self)
         vars(twin).update(settings, checkpoint=self.checkpoint and Path(self.checkpoint, name))
+        twin._defaults = {key: value for key, value in self._defaults.items() if key not in settings}
         return twin
+
+    def chosen_settings(self) -> dict[str, object]:
+        """Return the plain settings, without those of the search that were left to their defaults."""
+        settings = self._settings() | {"sarsa": self.sarsa}
+        return {name: value for name, value in settings.items() if (name, value) not in self._defaults.items()}
 
     def backtest(self, prices: pd.DataFrame, start: Any = None) -> Backtest:
         """Trade from `start`, by default the first bar after training. Earlier bars only warm up the indicators."""

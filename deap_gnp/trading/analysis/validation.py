@@ -1,6 +1,7 @@
 """Sterner tests than one split, and the comparison of methods. Whole runs are spread over cores by joblib."""
 
 import time
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -11,7 +12,8 @@ import scipy  # whose `stats` loads on first use, and takes a second
 
 from deap_gnp.evolution.evaluation import Sarsa
 from deap_gnp.support import checks, seeds
-from deap_gnp.support.parallel import Progress, spread
+from deap_gnp.support.checkpoint import owning
+from deap_gnp.support.parallel import Progress, Result, spread
 from deap_gnp.trading.data.columns import OHLC
 from deap_gnp.trading.data.prices import Instruments, as_list, locate
 from deap_gnp.trading.simulation.backtest import Backtest
@@ -53,7 +55,7 @@ def walk_forward(
         partial(_fit_and_test, each, prices.iloc[start - first if rolling else 0 : stop], first if rolling else start)
         for each, (start, stop) in zip(_copies(trader, "fold", folds), pairwise(edges), strict=True)
     ]
-    tests = [test for test, _ in spread(jobs, trader.n_jobs, progress)]
+    tests = [test for test, _ in _run_all(jobs, trader, progress)]
     positions = np.concatenate([test.positions for test in tests])
     return Backtest(prices.iloc[first:], positions, tests[0].terms, tests[0].yearly_bars)
 
@@ -62,7 +64,7 @@ def shuffle_test(trader: Trader, prices: pd.DataFrame, shuffles: int = 39, *, pr
     """Return the chance that the whole search finds as fit a rule in the same bars in a random order."""
     prices, copies = trader.clean(prices), _copies(trader, "shuffle", 1 + checks.whole("shuffles", shuffles, 1, 10_000))
     jobs = [partial(_best_fitness, each, prices, shuffle=number > 0) for number, each in enumerate(copies)]
-    fitness = np.array(spread(jobs, trader.n_jobs, progress))
+    fitness = np.array(_run_all(jobs, trader, progress))
     return float(np.mean(fitness >= fitness[0]))
 
 
@@ -92,7 +94,7 @@ def compare(
         for number, table in enumerate(tables)
         for each in _copies(model, f"{name}-{number}", n_seeds, **settings)
     ]
-    results = spread(jobs, n_jobs, progress)
+    results = _run_all(jobs, model, progress)
     tests = [test for test, _ in results[: len(results) // len(CONTESTANTS)]]
     by_method = np.reshape([(test.stats["return"], seconds) for test, seconds in results], (len(CONTESTANTS), -1, 2))
     returns = dict(zip(CONTESTANTS, by_method[..., 0], strict=True))
@@ -114,6 +116,12 @@ def compare(
 def comparison_text(table: pd.DataFrame) -> pd.DataFrame:
     columns = {"Test return": "{:+.1%}", "Spread": "{:.1%}", "p, against GNP": "{:.3f}", "Seconds a fit": "{:.1f}"}
     return pd.DataFrame({title: table.iloc[:, i].map(form.format) for i, (title, form) in enumerate(columns.items())})
+
+
+def _run_all(jobs: Sequence[Callable[[], Result]], trader: Trader, progress: Progress) -> list[Result]:
+    """Own the whole checkpoint folder meanwhile, or two runs would each take some of its parts and both be refused."""
+    with owning(trader.checkpoint):
+        return spread(jobs, trader.n_jobs, progress)
 
 
 def _copies(trader: Trader, name: str, count: int, **settings: Any) -> list[Trader]:

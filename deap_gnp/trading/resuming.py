@@ -1,0 +1,92 @@
+"""What makes a checkpoint a trader's own: the user's settings and prices, whatever the defaults have since become."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from deap_gnp.support import storage
+from deap_gnp.support.checkpoint import Checkpoint, Manifest, hash_array, open_checkpoint
+from deap_gnp.trading.data.prices import locate
+from deap_gnp.trading.simulation.market import Market
+
+if TYPE_CHECKING:
+    from deap_gnp.trading.trader import Trader
+
+# Raise this with any change to what a search evaluates, or in what order: a log of the old one cannot be replayed.
+SEARCH_VERSION = 2
+
+# What release 0.1.0 used where the user gave nothing, by preset.
+_FIRST_RELEASE_DEFAULTS: dict[str | None, dict[str, object]] = {
+    None: {"max_evaluations": 100_000, "sarsa": None},
+    "paper": {"max_evaluations": 89_701, "sarsa": {"alpha": 0.1, "gamma": 0.3, "epsilon": 0.1, "scoring": "online"}},
+}
+
+
+def checkpoint_of(
+    trader: "Trader", prices: Sequence[pd.DataFrame], start: object, markets: Sequence[Market]
+) -> AbstractContextManager[Checkpoint]:
+    """Open the trader's checkpoint for a fit to these prices, which are traded from `start` as these markets."""
+    if trader.checkpoint is None:
+        return open_checkpoint(None, {}, [], None)
+    tables = [trader.clean(table) for table in prices]
+    first_rows = [0 if start is None else locate(table, start) for table in tables]
+    chosen = trader.chosen_settings()
+    functions = {"objective": trader.objective, "indicators": trader.indicators or None}
+    settings = chosen | functions | {"start": first_rows if any(first_rows) else None}
+    if "sarsa" in chosen:
+        settings["sarsa"] = vars(trader.sarsa) if trader.sarsa else "no learning"
+    data = [array for table in tables for array in _arrays(table)]
+    search = [SEARCH_VERSION, trader.max_evaluations, trader.sarsa, [hash_array(market.cells) for market in markets]]
+    is_own = partial(_owns_first_release_result, trader, chosen, tables, first_rows)
+    return open_checkpoint(trader.checkpoint, settings, data, search, is_own)
+
+
+def _arrays(table: pd.DataFrame) -> list[np.ndarray]:
+    return [table.index.as_unit("ns").asi8, table[sorted(table.columns)].to_numpy(float)]
+
+
+def _owns_first_release_result(
+    trader: "Trader",
+    chosen: Mapping[str, object],
+    tables: Sequence[pd.DataFrame],
+    first_rows: Sequence[int],
+    manifest: Manifest,
+    result: Path,
+) -> bool:
+    """Hash this run as release 0.1.0 did, taking from its result the setup that only that release can derive."""
+    saved = storage.load("trader", result, dict)
+    sources = {name: None if callable(source) else source for name, source in trader.indicators.items()}
+    objective = getattr(trader.objective, "__qualname__", trader.objective)
+    if sources != saved["indicators"] or "<lambda>" in str(objective):  # it knew a function by its name alone
+        return False
+
+    usual_objective = "closed_profit" if saved["setup"]["paper"] else "profit"
+    settings = _FIRST_RELEASE_DEFAULTS[trader.preset] | dict(chosen)
+    settings |= {"objective": objective or usual_objective, "setup": saved["setup"]}
+    # An option that it did not have changes the hash, unless that option is off.
+    known = {*saved["settings"], "sarsa"}
+    settings = {name: value for name, value in settings.items() if name in known or value}
+    if storage.digest(settings) != manifest["settings"]:
+        return False
+
+    warm_up = saved["setup"]["warm_up"]
+    training = [table.iloc[max(0, first - warm_up) :] for table, first in zip(tables, first_rows, strict=True)]
+    if min(map(len, training)) <= warm_up:
+        return False
+    dates = [min(bars.index[warm_up] for bars in training), max(bars.index[-1] for bars in training)]
+    if [date.isoformat() for date in dates] != saved["setup"]["trained"]:
+        return False
+
+    # It hashed three arrays for each instrument: the indicators' values, the opens and the closes.
+    for offset, column in (1, "open"), (2, "close"):
+        if [hash_array(bars[column].to_numpy()[warm_up:]) for bars in training] != manifest["data"][offset::3]:
+            return False
+    if not sources:
+        return True
+    setup = trader.load(result, trader.indicators).setup
+    return [hash_array(Market.under(setup, bars).cells) for bars in training] == manifest["data"][::3]
