@@ -45,7 +45,7 @@ _SEASONS = {
 
 def read_series(path: storage.File, *, dayfirst: bool | None = None, decimal: str | None = None) -> pd.DataFrame:
     """Read a table of numbers. A column of dates, or a first column of years or row numbers, becomes the index."""
-    table = tables.read_table(path, decimal).reset_index(drop=True)
+    table = tables.read_table(path, decimal=decimal).reset_index(drop=True)
     first = pd.to_numeric(table.iloc[:, 0], errors="coerce")
     return _numbers(_index_by_time(table, dayfirst, counts=bool((first.diff().abs()[1:] == 1).all())), decimal)
 

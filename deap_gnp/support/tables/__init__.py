@@ -2,11 +2,21 @@
 
 import logging
 
-from deap_gnp.support.tables.dates import parse_dates, without_zone
+from deap_gnp.support.tables.dates import has_zone, join_date_and_time, parse_dates, without_zone
 from deap_gnp.support.tables.files import read_table
 from deap_gnp.support.tables.numbers import parse_numbers
+from deap_gnp.support.tables.order import check_order
 
-__all__ = ["parse_dates", "parse_numbers", "read_table", "report", "without_zone"]
+__all__ = [
+    "check_order",
+    "has_zone",
+    "join_date_and_time",
+    "parse_dates",
+    "parse_numbers",
+    "read_table",
+    "report",
+    "without_zone",
+]
 
 
 def report(source: object, notes: list[str]) -> None:

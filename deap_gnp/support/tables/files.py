@@ -1,114 +1,149 @@
-"""Finding the table in a file: its separator, its header and its first row."""
+"""From a file's bytes to its table, whatever the format and the packing."""
 
-import csv
+import bz2
+import gzip
 import io
-import re
-from collections import Counter
-from zipfile import BadZipFile
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import PurePosixPath
 
-import charset_normalizer
+import chardet
 import pandas as pd
+import pyarrow
+import pyarrow.parquet
 
-from deap_gnp.support import storage
+from deap_gnp.support import checks, storage
+from deap_gnp.support.tables.delimited import read_delimited
+from deap_gnp.support.tables.workbooks import read_workbook
 
 MAX_BYTES = 500_000_000
-MAX_COLUMNS = 2_000
-_SAMPLE_LINES = 200
-_SEPARATORS = "\t;|, "  # on a tie the first wins: commas and spaces also occur inside numbers and dates
-_VALUE = re.compile(
-    r"\W{0,3}\d[\d\W]*[KMBZ%]?|.*\d{2}:\d{2}\S*|\d{1,2}\W[^\W\d]{3,9}\W+\d{2,4}|[^\W\d]{3,9}\W+\d[\d\W]+"
+
+# A format is known by the bytes that its files begin with.
+_ZIP = b"PK\x03\x04"
+_XLS = b"\xd0\xcf\x11\xe0"
+_PARQUET = b"PAR1"
+_COMPRESSIONS: dict[bytes, Callable[[io.BytesIO], io.BufferedIOBase]] = {
+    b"\x1f\x8b": lambda file: gzip.GzipFile(fileobj=file),
+    b"BZh": bz2.BZ2File,
+    b"\xfd7zXZ": lzma.LZMAFile,
+}
+_XLSX_MEMBER = "[Content_Types].xml"
+_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".parquet"}
+_UNPACKING_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
+
+# A table has few letters to tell encodings apart by, so only the usual ones are candidates. The letters are at its
+# top, and the digits below would drown them.
+_ENCODINGS = (
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+    "cp932",
+    "gb18030",
+    "cp1251",
 )
+_ENCODING_SAMPLE_BYTES = 256
 
 
-def read_table(path: storage.File, decimal: str | None = None) -> pd.DataFrame:
-    """Read delimited text or the first sheet of an .xlsx file. Without a header, columns are numbered from 0.
+def read_table(
+    path: storage.File,
+    *,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    notes: list[str] | None = None,
+) -> pd.DataFrame:
+    """Read the table in delimited text, a workbook or a Parquet file, any of which may be compressed.
 
-    A column is numeric only where that is beyond doubt; `parse_numbers` and `parse_dates` see to the rest.
+    Args:
+        path: The file. Its content tells its format, and its name does not matter.
+        decimal: The decimal mark, "." or ",", if it is known.
+        encoding: The encoding of a text file. By default it is detected.
+        sheet: A workbook's sheet, by name or counted from 0. By default, the sheets that hold the table are joined.
+        notes: A list to which remarks on what was mended or left out are added.
+
+    Returns:
+        The rows in the file's order. Without a header, the columns are numbered from 0. A column is numeric only
+        where that is beyond doubt: `parse_numbers` and `parse_dates` see to the rest.
+
+    Raises:
+        ValueError: If the file is damaged, holds no table, or is larger than `MAX_BYTES` when unpacked.
     """
-    text = _text_of(path)
-    lines = text[:1_000_000].splitlines()[:_SAMPLE_LINES]
-    separator = max(_SEPARATORS, key=lambda candidate: _regularity(_split(lines, candidate), candidate))
-    used = [line.strip() for line in lines if line.strip()]
-    if used and "," not in used[0] and separator == "," and all(re.fullmatch(r"-?[\d.]+(,\d+)?", x) for x in used[1:]):
-        if decimal != "," and any("," in line for line in used):
-            raise ValueError(
-                f"the rows under {used[0]!r} have commas: pass decimal=',' (--decimal), or name each column"
-            )
-        separator = ";" if decimal == "," else separator
-    rows = _split(lines, separator)
-    width = _usual_width(rows)
-    if width > MAX_COLUMNS:
-        raise ValueError(f"the file has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
-    filled = Counter(_filled(row) for row in rows if _is_data(row)).most_common(1)
-    if not filled:
-        raise ValueError("no rows of numbers were found")
-    first = next(i for i, row in enumerate(rows) if _is_data(row) and _filled(row) >= min(filled[0][0], 3))
-    header = _header(rows[:first], filled[0][0])
-    width = max(*map(len, rows[first:]), *map(len, header or [[]]))
+    checks.choice("decimal", decimal, (None, ".", ","))
+    notes = [] if notes is None else notes
     try:
-        table = pd.read_csv(
-            io.BytesIO(text.encode()),
-            sep=separator,
-            skiprows=first,
-            names=range(width),
-            index_col=False,
-            skipinitialspace=True,
-            dtype=None if separator == "," else str,  # elsewhere 13.271 may be a whole number
-            low_memory=False,
-        )
-    except pd.errors.ParserError as error:
-        raise ValueError(f"the rows are not all alike: {str(error).split('error: ')[-1].strip()}") from None
-    if header:
-        levels = [[*row, *[""] * (width - len(row))] for row in header]
-        table.columns = pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else pd.Index(levels[0])
-    return table.dropna(how="all").dropna(axis=1, how="all")
+        content = _unpack(storage.read(path, MAX_BYTES))
+    except _UNPACKING_ERRORS as error:
+        raise ValueError(f"the archive or workbook is damaged or locked ({error}): save or download it again") from None
+
+    if content.startswith((_ZIP, _XLS)):
+        table = read_workbook(content, sheet, notes)
+    elif sheet is not None:
+        raise ValueError("a sheet was named, but the file is not a workbook")
+    elif content.startswith(_PARQUET):
+        table = _read_parquet(content)
+    else:
+        table = read_delimited(_decode(content, encoding), decimal, notes)
+    return table.dropna(how="all").dropna(axis=1, how="all").reset_index(drop=True)
 
 
-def _text_of(path: storage.File) -> str:
-    raw = storage.read(path, MAX_BYTES)
-    if raw.startswith(b"PK\x03\x04"):
-        try:
-            return pd.read_excel(io.BytesIO(raw), header=None, engine="openpyxl").to_csv(header=False, index=False)
-        except (BadZipFile, KeyError, OSError):
-            raise ValueError("the file is an archive, or a damaged .xlsx file") from None
-    decoded = charset_normalizer.from_bytes(raw).best()
-    if decoded is None:
-        raise ValueError("the file is neither text nor .xlsx")
-    return str(decoded)
+def _unpack(content: bytes) -> bytes:
+    """Return the file inside a compressed file or an archive, and any other file as it is."""
+    if content.startswith(_ZIP):
+        content = _unzip(content)
+    for signature, open_compressed in _COMPRESSIONS.items():
+        if content.startswith(signature):
+            with open_compressed(io.BytesIO(content)) as file:
+                content = file.read(MAX_BYTES + 1)
+            _check_size(len(content))
+    if content.startswith(_ZIP):  # a workbook is an archive too
+        _check_size(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist()))
+    return content
 
 
-def _split(lines: list[str], separator: str) -> list[list[str]]:
-    # A line at a time, so that a stray quote in a title cannot swallow the table.
-    rows = (next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), []) for line in lines)
-    return [[cell.strip() for cell in row] for row in rows]
+def _unzip(content: bytes) -> bytes:
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    if _XLSX_MEMBER in archive.namelist():
+        return content
+    # macOS adds hidden files to an archive, and vendors add a text about their terms.
+    files = [name for name in archive.namelist() if not name.endswith("/") and PurePosixPath(name).name[:1] != "."]
+    files = [name for name in files if PurePosixPath(name).suffix.lower() in _TABLE_SUFFIXES] or files
+    if len(files) != 1:
+        raise ValueError(f"the archive holds {len(files)} files ({', '.join(files[:6])}): unpack the one that you want")
+    _check_size(archive.getinfo(files[0]).file_size)
+    return archive.read(files[0])
 
 
-def _filled(row: list[str]) -> int:
-    return sum(map(bool, row))
+def _check_size(n_bytes: int) -> None:
+    if n_bytes > MAX_BYTES:
+        raise ValueError(f"unpacked, the file is larger than the limit of {MAX_BYTES // 10**6} MB")
 
 
-def _usual_width(rows: list[list[str]]) -> int:
-    return max(Counter(len(row) for row in rows if any(row)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
+def _read_parquet(content: bytes) -> pd.DataFrame:
+    try:
+        file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
+        about = file.metadata
+        _check_size(about.num_rows * about.num_columns * 8)  # as numbers of eight bytes
+        _check_size(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
+        table = file.read().to_pandas()
+    except (pyarrow.ArrowException, OSError) as error:
+        raise ValueError(f"the Parquet file is damaged ({error}): save or download it again") from None
+    only_counts_rows = table.index.name is None and pd.api.types.is_integer_dtype(table.index)
+    return table.reset_index(drop=only_counts_rows, allow_duplicates=True)
 
 
-def _regularity(rows: list[list[str]], separator: str) -> int:
-    """Grade a separator: 1 if most rows split alike. The comma is next best, for a single column."""
-    width, used = _usual_width(rows), [row for row in rows if any(row)]
-    if width > 1 and sum(len(row) == width for row in used) * 2 >= len(used):
-        return 1
-    return 0 if separator == "," else -1
-
-
-def _is_data(row: list[str]) -> bool:
-    values = sum(bool(_VALUE.fullmatch(cell)) for cell in row)
-    return values > 0 and (values * 2 > _filled(row) or values >= 3 or bool(_VALUE.fullmatch(row[0])))
-
-
-def _header(rows: list[list[str]], n_filled: int) -> list[list[str]]:
-    """Return the rows of names, among those above the data: none, one, or yfinance's fields and tickers."""
-    # The date column may have no name, and a title is narrower than the table.
-    full = [row for row in rows if any(row) and _filled(row) + (not row[0]) >= min(n_filled, 3)]
-    if len(full) > 1 and "Ticker" in (full[-2][0], full[-1][0]):
-        return full[-2:]
-    widest = max(map(_filled, full), default=0)
-    return [row for row in full if _filled(row) == widest][-1:]
+def _decode(content: bytes, encoding: str | None) -> str:
+    if encoding is None:
+        encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=_ENCODING_SAMPLE_BYTES)["encoding"]
+    if encoding is None:
+        raise ValueError("the file is not text, a workbook or Parquet. If it is text, pass encoding= (--encoding)")
+    try:
+        # A byte that does not fit becomes a mark that no number or date can hold, so it never passes for one.
+        return content.decode(encoding, errors="replace").replace("\N{BYTE ORDER MARK}", "")
+    except LookupError:
+        raise ValueError(f"there is no encoding {encoding!r}: examples are 'utf-8' and 'cp1252'") from None

@@ -1,109 +1,257 @@
-"""Which column of a price table is which."""
+"""Which column of a price table is which, and which of its rows belong to one instrument."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
+
+from deap_gnp.support import tables
+
+Places = dict[str, int]  # the position of the column that has each of our names
 
 OHLC = ["open", "high", "low", "close"]
 BAR_COLUMNS = [*OHLC, "volume"]
 
-# Spellings as `column_key` leaves them, the most trusted first.
-_SPELLINGS = {
-    "date": "date datetime timestamp opentime datum data fecha tradedate day gmttime localtime "
-    "日付 日期 дата time unix t indexdate",
-    "time": "time zeit uhrzeit hora heure czas время 時刻",
-    "ticker": "ticker symbol code",
-    "open": "open o opening first erster eroffnung eroffnungskurs ouverture ouv apertura abertura otwarcie "
-    "始値 开盘 открытие",
-    "high": "high h max hoch hochstkurs haut plushaut maximo maxima massimo najwyzszy 高値 最高 максимум",
-    "low": "low l min tief tiefstkurs bas plusbas minimo minima minimo najnizszy 安値 最低 минимум",
-    "close": "close c closing closelast schlusskurs schluss zuletzt cloture dernier cierre ultimo fechamento chiusura "
-    "zamkniecie 終値 收盘 закрытие last ltp price",
-    "volume": "volume vol v volumen wolumen sharestraded totaltradedquantity stucke 出来高 成交量 объем",
+# Names as vendors write them, the most trusted first. Case, accents and punctuation do not count.
+_WRITTEN = {
+    "date": "date dates datetime timestamp opentime datum data fecha tradedate tradingdate day gmttime localtime "
+    "日付 日期 交易日期 дата time unix t indexdate",
+    "time": "time zeit uhrzeit hora heure ora czas время 時刻 时间",
+    "ticker": "ticker symbol tscode code tic instrument ric secid permno isin 股票代码 代码 銘柄コード コード",
+    "open": "open o opening first erster eroffnung eroffn eroffnungskurs ouverture ouv premier apertura abertura "
+    "otwarcie 始値 开盘 开盘价 открытие откр",
+    "high": "high h max highest hoch hochst hochstkurs tageshoch haut plushaut maximo maxima massimo hoog najwyzszy "
+    "高値 最高 最高价 максимум макс",
+    "low": "low l min lowest tief tiefst tiefstkurs tagestief bas plusbas minimo minima laag najnizszy "
+    "安値 最低 最低价 минимум мин",
+    "close": "close c closing closelast schlusskurs schluss zuletzt letzter cloture fermeture dernier cierre "
+    "fechamento chiusura ultimo slot zamkniecie 終値 收盘 收盘价 закрытие last ltp settle price "
+    "kurs cours precio prezzo preco цена",
+    "volume": "volume vol v volumen volumi wolumen sharestraded totaltradedquantity stucke stuck 出来高 成交量 объем",
     "ticks": "tickvol tickvolume",
-    "adjusted": "adjclose adjustedclose closeadj 調整後終値 調整後終値円",
-    "split": "stocksplits splitcoefficient splitratio splitfactor",
+    "adjusted": "adjclose adjustedclose closeadj closeadjusted adjusted adj adjclosing adjustedclosing adjlast "
+    "cierreajustado fechamentoajustado chiusuraaggiustata clotureajustee coursdeclotureajuste bereinigterschlusskurs "
+    "調整後終値 終値調整",
+    "split": "stocksplits split splits splitcoefficient splitratio splitfactor",
+    "dividend": "dividends dividend dividendamount divcash exdividend dividende dividendo",
 }
+# Words that make a column something worked out from a bar, as in "Volume MA" and "Prev Close".
+_DERIVED = re.compile(
+    r"\b(?:[sewv]{0,2}ma|avg|average|mean|adj\w*|time|date|int|interest|pre|prev\w*|next|lag|tick|change|chg|pct|"
+    r"percent|ratio|rel\w*|return|delta|diff|osc\w*|rsi|roc|std|log|balance|index|weighted|buy|sell|taker|\d+)\b|%"
+)
+_ADJUSTED = re.compile(r"adj(?:usted)?")
+_SAME_DRIFT = 1e-4  # on most bars, the adjusted close and the close change by the same share to within this
 
 
-def column_key(name: Any) -> str:
+def column_key(name: object) -> str:
     """Return a name without case, accents, punctuation or numbering, as in "1. Open" and "<OPEN>"."""
     return re.sub(r"^\d\w?\. |[\W_]", "", unicodedata.normalize("NFKD", str(name)).casefold())
 
 
+_SPELLINGS = {name: [column_key(word) for word in words.split()] for name, words in _WRITTEN.items()}
+
+
 def name_columns(
-    table: pd.DataFrame, ticker: str | None, extra: Sequence[str], notes: list[str]
+    table: pd.DataFrame,
+    ticker: str | None,
+    extra: Sequence[str],
+    notes: list[str],
+    columns: Mapping[str, str | int] | None = None,
 ) -> tuple[pd.DataFrame, pd.Series]:
-    """Return one instrument's columns of numbers under our own names, and its dates as they were written."""
+    """Pick one instrument's columns from a table, and give them our names.
+
+    Args:
+        table: The cells, under the file's own names.
+        ticker: The instrument to take, if the table holds several.
+        extra: Other columns to keep, named as by `column_key`.
+        notes: A list to which remarks are added.
+        columns: For any of our names, the file's name for that column or its position from 0.
+
+    Returns:
+        The close, with whichever of open, high, low, volume, ticks, adjusted, split, dividend and `extra` there are;
+        and the dates as they were written. If the table names its instrument, so does `attrs["instrument"]`.
+
+    Raises:
+        ValueError: If there is no close or no date, or if a column or the instrument is in doubt.
+    """
+    instrument = None
     if isinstance(table.columns, pd.MultiIndex):
-        table = _one_ticker_wide(table, ticker)
+        table, instrument = _one_ticker_wide(table, ticker)
+    places = _find_places(table, columns or {}, notes)
+    if "ticker" in places:
+        table, instrument = _one_ticker_long(table, places.pop("ticker"), places["close"], ticker)
+
+    stamps = table.iloc[:, places.pop("date")]
+    if "time" in places:
+        stamps = tables.join_date_and_time(stamps, table.iloc[:, places.pop("time")])
     keys = [column_key(name) for name in table.columns]
-    places = _find(keys)
-    if not places.keys() & set(OHLC) and table.shape[1] >= 5:
-        places = _by_position(table)
-        notes.append("no known column names, so read as date, open, high, low, close, volume")
+    places |= {key: keys.index(key) for key in extra if key in keys and key not in places}
+    named = table.iloc[:, list(places.values())].set_axis(list(places), axis=1)
+    if instrument is not None:
+        named.attrs["instrument"] = instrument
+    return named, stamps
+
+
+def _find_places(table: pd.DataFrame, columns: Mapping[str, str | int], notes: list[str]) -> Places:
+    names = [str(name) for name in table.columns]
+    places = _given_places(names, columns)
+    _add_known_names(names, places)
+    _add_qualified_names(names, places)
     if "close" not in places and "adjusted" in places:
         places["close"] = places.pop("adjusted")
-    if missing := [name for name in OHLC if name not in places]:
-        raise ValueError(f"the prices have no {' or '.join(missing)} column, only {', '.join(map(str, table.columns))}")
-    if "date" not in places and 0 in places.values():
-        raise ValueError("the prices have no date column or index")
-    if "ticker" in places:
-        names = table.iloc[:, places.pop("ticker")]
-        table = table[
-            names.isna() | (names.astype(str) == _choose(names.dropna().astype(str).unique().tolist(), ticker))
-        ]
 
-    stamps = table.iloc[:, places.pop("date", 0)]
-    if "time" in places:
-        stamps = _join(stamps, table.iloc[:, places.pop("time")])
-    places |= {key: keys.index(key) for key in extra if key in keys and key not in places}
-    return table.iloc[:, list(places.values())].set_axis(list(places), axis=1), stamps
+    has_header = not pd.api.types.is_integer_dtype(table.columns)
+    if not places.keys() & OHLC and (len(names) >= 5 or (len(names) == 2 and not has_header)):
+        by_position = _by_position(table)
+        notes.append(f"no known column names, so read as {', '.join(by_position)}")
+        places = by_position | _given_places(names, columns)
+    if "close" not in places:
+        raise ValueError(f"the prices have no close column, only {', '.join(names)}: {_advice('close')}")
+
+    if "date" not in places:
+        first = 1 if places.get("ticker") == 0 else 0
+        if first in places.values():
+            raise ValueError(f"the prices have no date column or index, only {', '.join(names)}: {_advice('date')}")
+        places["date"] = first
+    # A column of names may follow a company's renaming. It tells instruments apart only where they share dates.
+    labels = [place for place, name in enumerate(names) if column_key(name) in ("name", "stock", "company", "asset")]
+    if labels and "ticker" not in places:
+        pairs = table.iloc[:, [places["date"], labels[0]]].drop_duplicates()
+        if pairs.iloc[:, 0].duplicated().any():
+            places["ticker"] = labels[0]
+    order = list(_SPELLINGS)
+    return dict(sorted(places.items(), key=lambda item: order.index(item[0])))
 
 
-def _find(keys: list[str]) -> dict[str, int]:
-    places: dict[str, int] = {}
-    for name, spellings in _SPELLINGS.items():
-        found = [
-            i for spelling in spellings.split() for i, key in enumerate(keys) if key in (spelling, f"{spelling}price")
-        ]
-        if name in BAR_COLUMNS and not found:  # with a ticker or a unit, as in "AAPL.Open" and "Volume BTC"
-            found = [i for i, key in enumerate(keys) if name in key and not re.search("adj|time|int|prev|tick|52", key)]
-        found = [place for place in found if place not in places.values()]
-        if (
-            name in OHLC
-            and len(found) > 1
-            and (keys[found[0]] == keys[found[1]] or keys[found[0]] not in spellings.split())
-        ):
-            raise ValueError(f"several columns could be the {name}: keep one instrument's only")
-        if found:
-            places[name] = found[0]
+def _advice(name: str) -> str:
+    return f"say which it is with columns={{'{name}': NAME}} (in the command, --column {name}=NAME)"
+
+
+def _given_places(names: list[str], columns: Mapping[str, str | int]) -> Places:
+    keys = [column_key(name) for name in names]
+    places = {}
+    for ours, theirs in columns.items():
+        if ours not in _SPELLINGS:
+            raise ValueError(f"the keys of columns= are {', '.join(_SPELLINGS)}, and not {ours!r}")
+        if theirs in names:
+            places[ours] = names.index(str(theirs))
+        elif isinstance(theirs, str) and column_key(theirs) in keys:
+            places[ours] = keys.index(column_key(theirs))
+        elif str(theirs).isdecimal() and int(theirs) < len(names):
+            places[ours] = int(theirs)
+        else:
+            raise ValueError(f"there is no column {theirs!r} to be the {ours}, only {', '.join(names)}")
     return places
 
 
-def _by_position(table: pd.DataFrame) -> dict[str, int]:
-    timed = table.iloc[:20, 1].astype(str).str.fullmatch(r"\d{1,2}:\d{2}(:\d{2})?").all()
-    places = dict(zip(["date", *["time"] * bool(timed), *BAR_COLUMNS], range(table.shape[1]), strict=False))
-    if "volume" in places and table.shape[1] == places["volume"] + 2:
-        # A last column that moves with the close is the adjusted close, before the volume or after it.
-        close, *rest = (pd.to_numeric(table.iloc[:, i], errors="coerce") for i in (places["close"], -2, -1))
-        for offset, column in enumerate(rest):
-            if column.gt(0).all() and (column / close).pct_change().abs().median() < 1e-4:
-                places["adjusted"], places["volume"] = places["close"] + 1 + offset, places["close"] + 2 - offset
-    return places
+def _add_known_names(names: list[str], places: Places) -> None:
+    keys = [_plain_key(name) for name in names]
+    for ours, spellings in _SPELLINGS.items():
+        for spelling in spellings:
+            found = [place for place, key in enumerate(keys) if key == spelling]
+            _take(ours, found, names, places)
 
 
-def _one_ticker_wide(table: pd.DataFrame, ticker: str | None) -> pd.DataFrame:
+def _plain_key(name: str) -> str:
+    """Return a name's key without a unit in brackets, Bloomberg's "PX_", or a needless "price"."""
+    unit = re.search(r"\s*[(\[（].*[)\]）]$", name)  # noqa: RUF001
+    if unit and not _is_derived(unit[0]):
+        name = name[: unit.start()]
+    return re.sub(r"^(?:px|price)(?=.)|(?<=.)(?:price|円)$", "", column_key(name))
+
+
+def _add_qualified_names(names: list[str], places: Places) -> None:
+    """Find the columns whose names also hold a ticker or a unit, as "AAPL.Open" and "Volume BTC" do."""
+    keys = [_plain_key(name) for name in names]
+    closes = [place for place, key in enumerate(keys) if "close" in key and not _is_adjusted_close(names[place])]
+    # A ticker may look like anything, such as MA or 7203, but it comes with the open too.
+    with_open = [place for place in closes if keys[place].replace("close", "open") in keys]
+    _take("close", with_open or [place for place in closes if not _is_derived(names[place])], names, places)
+
+    close_key = keys[places["close"]] if "close" in places else "close"
+    qualifier = close_key.replace("close", "") if "close" in close_key else ""
+    adjusted = [
+        place
+        for place, key in enumerate(keys)
+        if _is_adjusted_close(names[place]) or (_ADJUSTED.search(key) and _ADJUSTED.sub("", key) == qualifier)
+    ]
+    _take("adjusted", adjusted, names, places)
+
+    if "close" not in places and "adjusted" in places:  # every price may be adjusted, as in "Adj Open"
+        close_key = keys[places["adjusted"]]
+    for ours in "open", "high", "low", "volume":
+        siblings = {close_key.replace("close", ours), f"day{ours}", f"daily{ours}"} - {close_key}
+        _take(ours, [place for place, key in enumerate(keys) if key in siblings], names, places)
+        if close_key != "close" or ours == "volume":
+            found = [place for place, key in enumerate(keys) if ours in key and not _is_derived(names[place])]
+            _take(ours, found, names, places)
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|%", name)).lower()
+
+
+def _is_derived(name: str) -> bool:
+    return _DERIVED.search(_words(name)) is not None
+
+
+def _is_adjusted_close(name: str) -> bool:
+    key = column_key(name)
+    return "close" in key and "adj" in key and "unadj" not in key and not re.search("prev|change|return", key)
+
+
+def _take(ours: str, found: list[int], names: list[str], places: Places) -> None:
+    """Give our name to the first of the columns found, unless one has it already."""
+    free = [place for place in found if place not in places.values()]
+    if ours in places or not free:
+        return
+    if len(free) > 1 and ours in [*OHLC, "adjusted"]:
+        raise ValueError(f"several columns could be the {ours} ({', '.join(names[i] for i in free)}): {_advice(ours)}")
+    places[ours] = free[0]
+
+
+def _by_position(table: pd.DataFrame) -> Places:
+    if table.shape[1] == 2:
+        return {"date": 0, "close": 1}
+    second = table.iloc[:20, 1].dropna().astype(str)
+    stamps = ["date", "time"] if second.str.fullmatch(r"\d{1,2}:\d{2}(:\d{2})?").all() else ["date"]
+    names = [*stamps, *BAR_COLUMNS]
+    if table.shape[1] == len(names) + 1:
+        # One more column, before the volume or after it, is the adjusted close if it moves with the close.
+        numbers, _ = tables.parse_numbers(table.iloc[:, -3:])
+        close = numbers.iloc[:, 0]
+        for offset in 1, 2:
+            ratio = numbers.iloc[:, offset] / close
+            if ratio.dropna().gt(0).all() and (ratio / ratio.shift() - 1).abs().median() < _SAME_DRIFT:
+                names.insert(names.index("close") + offset, "adjusted")
+                break
+    return {name: place for place, name in enumerate(names[: table.shape[1]])}
+
+
+def _one_ticker_wide(table: pd.DataFrame, ticker: str | None) -> tuple[pd.DataFrame, str | None]:
     """yfinance has a level of fields and a level of tickers, in either order. The date has a name in one at most."""
-    first, second = ([str(name) for name in table.columns.get_level_values(level)] for level in (0, 1))
-    fields, tickers = (first, second) if "close" in map(column_key, first) else (second, first)
-    dates = [i for i, name in enumerate(tickers) if name in ("", "Ticker") or not fields[i]]
-    chosen = _choose(list(dict.fromkeys(name for i, name in enumerate(tickers) if i not in dates)), ticker)
-    kept = [i for i, name in enumerate(tickers) if name == chosen]
-    return table.iloc[:, dates[:1] + kept].set_axis(["date"] * len(dates[:1]) + [fields[i] for i in kept], axis=1)
+    fields = [str(name) for name in table.columns.get_level_values(0)]
+    tickers = [str(name) for name in table.columns.get_level_values(1)]
+    if not {"close", "adjclose"} & set(map(column_key, fields)):
+        fields, tickers = tickers, fields
+    dates = [place for place, name in enumerate(tickers) if name in ("", "Ticker") or not fields[place]]
+    chosen = _choose(list(dict.fromkeys(name for place, name in enumerate(tickers) if place not in dates)), ticker)
+    kept = dates[:1] + [place for place, name in enumerate(tickers) if name == chosen]
+    names = ["date" if place in dates else fields[place] for place in kept]
+    return table.iloc[:, kept].set_axis(names, axis=1), chosen
+
+
+def _one_ticker_long(
+    table: pd.DataFrame, place: int, close: int, ticker: str | None
+) -> tuple[pd.DataFrame, str | None]:
+    """Keep the rows of one ticker, and those without any, so that none is lost without a word."""
+    column = table.iloc[:, place]
+    tickers = column.astype(str).str.strip().str.removesuffix(".0")
+    is_bar = column.notna() & table.iloc[:, close].notna()  # a footer's text is no ticker
+    chosen = _choose(tickers[is_bar].unique().tolist(), ticker)
+    return table[column.isna() | (tickers == chosen)], chosen
 
 
 def _choose(tickers: list[str], ticker: str | None) -> str | None:
@@ -112,17 +260,9 @@ def _choose(tickers: list[str], ticker: str | None) -> str | None:
     for name in tickers:
         if name.casefold() == str(ticker).casefold():
             return name
+    listed = ", ".join(tickers[:12]) + (f" and {len(tickers) - 12} more" if len(tickers) > 12 else "")
+    if ticker is not None:
+        raise ValueError(f"the table has no ticker {ticker!r}, only the tickers {listed}")
     raise ValueError(
-        f"the table holds the tickers {', '.join(tickers[:12])}: select one, or pass ticker= to read_prices "
-        "(in the command, --ticker)"
+        f"the table holds the tickers {listed}: select one, or pass ticker= to read_prices (in the command, --ticker)"
     )
-
-
-def _join(dates: pd.Series, times: pd.Series) -> pd.Series:
-    clock = times.astype(str).str.strip().str.removesuffix(".0")
-    if clock.str.fullmatch(r"\d{1,6}").all():
-        clock = clock.str.zfill(6 if clock.str.len().max() > 4 else 4).str.replace(r"(\d\d)(?=\d)", r"\1:", regex=True)
-    if not clock.iloc[:20].str.match(r"\d{1,2}:\d{2}").any():
-        return dates
-    days = dates.astype(str).str.replace(r"\.0$| 00:00:00$", "", regex=True)
-    return days.str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex=True) + " " + clock
