@@ -15,7 +15,7 @@ from deap_gnp.cli.console import (
     say_json,
     say_table,
 )
-from deap_gnp.cli.files import DayFirst, Decimal
+from deap_gnp.cli.files import DayFirst, Decimal, Encoding, Sheet
 from deap_gnp.cli.output import Out, Overwrite, claim
 
 
@@ -26,6 +26,9 @@ def forecast(
     horizon: Annotated[str, typer.Option(help="Rows ahead for the network: 1, or a range such as 1:3.")] = "1",
     steps: Annotated[int, typer.Option(help="How many values to forecast.")] = 10,
     season: Annotated[int | None, typer.Option(help="Rows in a seasonal cycle; by default from the dates.")] = None,
+    absent: Annotated[
+        str | None, typer.Option(help="What a date without a row means: zero, unknown, or skip to close the gap.")
+    ] = None,
     preset: Preset = None,
     seed: Seed = 0,
     checkpoint: CheckpointFolder = None,
@@ -33,6 +36,8 @@ def forecast(
     overwrite: Overwrite = False,
     dayfirst: DayFirst = None,
     decimal: Decimal = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
     as_json: AsJson = False,
 ) -> None:
     """Evolve a neural forecaster, test it on held-out rows, and forecast."""
@@ -41,9 +46,19 @@ def forecast(
     from deap_gnp.forecast.study import Study
     from deap_gnp.support import storage
 
-    table = read_series(file, dayfirst=dayfirst, decimal=decimal) if file else datasets.load_series()
-    spans = {"window": window and _span("--window", window), "horizon": _span("--horizon", horizon)}
-    forecaster = Forecaster(**spans, season=season, preset=preset, seed=seed, checkpoint=checkpoint)  # type: ignore[arg-type]
+    if file:
+        table = read_series(file, dayfirst=dayfirst, decimal=decimal, encoding=encoding, sheet=sheet)
+    else:
+        table = datasets.load_series()
+    forecaster = Forecaster(
+        window=_span("--window", window) if window else None,
+        horizon=_span("--horizon", horizon),
+        season=season,
+        absent=absent,  # type: ignore[arg-type]  # Forecaster checks it
+        preset=preset,
+        seed=seed,
+        checkpoint=checkpoint,
+    )
     claim(out, overwrite)
     with progress_bar("Evolving", checkpoint) as progress:
         study = Study(forecaster, table, target, steps, progress)

@@ -14,11 +14,13 @@ from deap_gnp.forecast.genome import Genes, Predictor
 from deap_gnp.forecast.networks.evolution import eaCycle, register
 from deap_gnp.forecast.networks.operators import mutGrow
 from deap_gnp.forecast.networks.windows import MAX_HORIZON, MAX_WINDOW, Span, Windows, as_range
+from deap_gnp.forecast.series.calendar import Calendar
+from deap_gnp.forecast.series.gaps import Absent, check_absent, fill, without_blank_end
 from deap_gnp.forecast.series.linear import autoregression
-from deap_gnp.forecast.series.reading import Calendar, as_table
+from deap_gnp.forecast.series.reading import as_table
 from deap_gnp.forecast.series.view import View
 from deap_gnp.learning import Minimise
-from deap_gnp.support import checks, storage
+from deap_gnp.support import checks, storage, tables
 from deap_gnp.support.checkpoint import Checkpoint, open_checkpoint
 from deap_gnp.support.parallel import count_jobs
 from deap_gnp.support.seeds import seeded, stream
@@ -46,6 +48,8 @@ class Forecaster:
         window: How many rows back the inputs may reach, or an inclusive range to evolve that within.
         horizon: How many rows ahead the network forecasts, or a range.
         season: The rows in a seasonal cycle; 1 for none. By default it follows from the dates, or a clear pattern.
+        absent: What it means that a step has no row: "zero" if nothing happened, "unknown" if nothing was recorded,
+            or "skip" to take the rows as consecutive. By default a few are unknown, and many are an error.
         preset: "paper" for the article's method alone: raw values, raw error, and the single fittest network.
         checkpoint: A folder in which `fit` keeps the evolution's progress, and from which it resumes.
 
@@ -61,6 +65,7 @@ class Forecaster:
         window: Span | None = None,
         horizon: Span = 1,
         season: int | None = None,
+        absent: Absent | None = None,
         preset: str | None = None,
         seed: int | None = None,
         n_jobs: int | None = None,
@@ -68,6 +73,8 @@ class Forecaster:
     ) -> None:
         self.window, self.horizon, self.season, self.preset = window, horizon, season, preset
         self.seed, self.n_jobs, self.checkpoint = seed, n_jobs, checkpoint
+        self.absent = absent
+        check_absent(absent)
         as_range("window", 1 if window is None else window, MAX_WINDOW)
         as_range("horizon", horizon, MAX_HORIZON)
         self._model: Model | None = None
@@ -75,7 +82,13 @@ class Forecaster:
     def fit(self, data: Any, target: Any = None, *, progress: Callable[[float], object] | None = None) -> Self:
         """Fit an array, a Series, or a DataFrame's `target` column. `progress` is called with the share done."""
         windows = Windows(
-            data, target, window=self.window, horizon=self.horizon, season=self.season, preset=self.preset
+            data,
+            target,
+            window=self.window,
+            horizon=self.horizon,
+            season=self.season,
+            absent=self.absent,
+            preset=self.preset,
         )
         max_lags, n_threads = windows.windows[-1], count_jobs(self.n_jobs)
         settings = self._settings() | {"target": windows.target}
@@ -138,7 +151,8 @@ class Forecaster:
     def save(self, path: storage.File) -> None:
         """Write the model as JSON, with the fitted rows that `forecast` goes on from."""
         data = {"columns": self.columns_, "calendar": self._calendar, "labelled": self._labelled}
-        storage.save("forecaster", path, {"settings": self._settings(), "model": self.model.to_json(), **data})
+        settings = self._settings() | {"absent": self.absent}
+        storage.save("forecaster", path, {"settings": settings, "model": self.model.to_json(), **data})
 
     @classmethod
     def load(cls, path: storage.File) -> Self:
@@ -195,18 +209,25 @@ class Forecaster:
         return self
 
     def _view_of(self, history: Any) -> tuple[View, pd.DataFrame]:
-        model, table = self.model, as_table(history)
+        model = self.model
+        notes: list[str] = []
+        table = as_table(history, notes, self.columns_)
         labelled = isinstance(history, pd.Series | pd.DataFrame)
         if table.shape[1] == len(self.columns_) and (not labelled or table.shape[1] == 1):
             table = table.set_axis(self.columns_, axis=1)
         for name in {self.target_, *(column for column, _ in self.inputs_)} - set(table):
             raise ValueError(f"the history has no values of {name!r}, which the forecast needs")
+        table = without_blank_end(table, self.target_, notes)
         if len(table) < self.window_:
             raise ValueError(f"too few rows: the history has {len(table)}, and the window is {self.window_}")
-        dated = isinstance(table.index, pd.DatetimeIndex) and isinstance(self._calendar.last, str)
-        table = (self._calendar.fill(table) if dated else table).reindex(columns=self.columns_)
+        dated = isinstance(table.index, pd.DatetimeIndex) and self._calendar.dated and self.absent != "skip"
+        numbered = labelled and not self._calendar.dated and not isinstance(table.index, pd.DatetimeIndex)
+        if dated or (numbered and self.absent in ("zero", "unknown")):
+            table = fill(table, self.target_, self._calendar, self.absent, notes)
+        table = table.reindex(columns=self.columns_)
+        tables.report(self.target_, notes)
         if dated:
-            first_row = len(model.values) - 1 + self._calendar.rows_past_last(table.index[0])
+            first_row = len(model.values) - 1 + int(self._calendar.grid.rows(table.index[:1])[0])
         else:
             first_row = _find_first_row(table[self.target_].to_numpy(), model)
         return View(model.scaling, table.to_numpy(copy=True), first_row), table

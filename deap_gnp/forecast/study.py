@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from deap_gnp.forecast.forecaster import MAX_STEPS, Forecaster
-from deap_gnp.forecast.networks.windows import TooFewRows
-from deap_gnp.forecast.series.reading import as_table
-from deap_gnp.support import checks
+from deap_gnp.forecast.series.gaps import TooFewRows, regularise
+from deap_gnp.forecast.series.reading import as_table, find_target
+from deap_gnp.support import checks, tables
 
 
 class Study:
@@ -25,7 +25,13 @@ class Study:
         self, forecaster: Forecaster, table: pd.DataFrame, target: Any, steps: int, progress: Callable[[float], object]
     ) -> None:
         checks.whole("steps", steps, 1, MAX_STEPS)
-        self.table, n_held = as_table(table), max(1, len(table) // 5)
+        notes: list[str] = []
+        table = as_table(table, notes, [target])
+        target = find_target(table, target)
+        # The calendar is learnt once, from all the rows, so that the held-out ones keep to it too.
+        self.table = regularise(table, target, forecaster.absent, notes).table
+        tables.report(target, notes)
+        n_held = max(1, len(self.table) // 5)
         self.forecaster = forecaster.fit(self.table, target, progress=lambda done: progress(done / 2))
         self.future = pd.DataFrame({"forecast": forecaster.forecast(steps), **forecaster.interval(steps)._asdict()})
         self.test: pd.DataFrame | None = None

@@ -2,23 +2,20 @@
 
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from deap_gnp.forecast.genome import Cell
 from deap_gnp.forecast.networks.screening import screen
-from deap_gnp.forecast.series.reading import MIN_ROWS, Calendar, as_table
+from deap_gnp.forecast.series.gaps import Absent, TooFewRows, regularise
+from deap_gnp.forecast.series.reading import Data, as_table, find_target
 from deap_gnp.forecast.series.view import Scaling, View
 from deap_gnp.support import checks, tables
 
 Span = int | tuple[int, int]
 MAX_WINDOW = MAX_HORIZON = 1_000
 MAX_CELLS = 5_000
-
-
-class TooFewRows(ValueError):
-    pass
 
 
 class Split(NamedTuple):
@@ -35,32 +32,34 @@ class Windows:
 
     Args:
         data, target: As for `Forecaster.fit`.
-        window, horizon, season, preset: As for `Forecaster`.
+        window, horizon, season, absent, preset: As for `Forecaster`.
     """
 
     def __init__(
         self,
-        data: Any,
-        target: Any = None,
+        data: Data,
+        target: Hashable = None,
         *,
         window: Span | None = None,
         horizon: Span = 1,
         season: int | None = None,
+        absent: Absent | None = None,
         preset: str | None = None,
     ) -> None:
         self.paper = checks.choice("preset", preset, (None, "paper")) == "paper"
-        table = as_table(data)
-        self.columns, self.target = table.columns.tolist(), _find_target(table.columns.tolist(), target)
-        table = table.loc[table.iloc[:, self.target].first_valid_index() :]
-        if (n_known := table.iloc[:, self.target].count()) < MIN_ROWS:
-            raise TooFewRows(f"too few rows: the target has {n_known} values, and {MIN_ROWS} are needed")
-        self.calendar = Calendar.of(table.index)
-        self.values = self.calendar.fill(table).to_numpy(copy=True)
+        notes: list[str] = []
+        table = as_table(data, notes, [target])
+        target = find_target(table, target)
+        table, self.calendar = regularise(table, target, absent, notes)
+        self.columns = table.columns.tolist()
+        self.target = self.columns.index(target)
+        self.values = table.to_numpy(copy=True)
         if n_gaps := np.isnan(self.values).sum():
-            tables.report("gaps", [f"{n_gaps} filled with the value before, and never used as a target"])
-        self.season = self.calendar.season if season is None else checks.whole("season", season, 1)
+            notes.append(f"{n_gaps:,} gaps are filled with the value before, and never used as a target")
+        tables.report(target, notes)
 
         n_rows = len(self.values)
+        self.season = self.calendar.season(n_rows) if season is None else checks.whole("season", season, 1)
         self.horizons = as_range("horizon", horizon, MAX_HORIZON)
         self.windows = as_range("window", window or (1, _usual_window(n_rows, self.season)), MAX_WINDOW)
         if len(self.columns) * self.windows[-1] > MAX_CELLS:
@@ -103,18 +102,6 @@ def as_range(name: str, span: Span, limit: int) -> range:
     ends = span if isinstance(span, Sequence) and not isinstance(span, str) and len(span) == 2 else (span, span)
     low = checks.whole(name, ends[0], 1, limit)
     return range(low, checks.whole(f"the upper end of {name}", ends[1], low, limit) + 1)
-
-
-def _find_target(columns: list[Any], target: Any) -> int:
-    if not isinstance(target, Hashable):
-        raise ValueError("target is the name of a column: put its values in the table")
-    if target is None and len(columns) == 1:
-        return 0
-    names = [str(column).casefold() for column in columns]
-    if target in columns or (target is not None and names.count(str(target).casefold()) == 1):
-        return columns.index(target) if target in columns else names.index(str(target).casefold())
-    cause = "say which column to forecast" if target is None else f"there is no column of numbers named {target!r}"
-    raise ValueError(f"{cause}: the target may be {', '.join(map(repr, columns))}")
 
 
 def _usual_window(n_rows: int, season: int | None) -> int:

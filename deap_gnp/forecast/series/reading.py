@@ -1,181 +1,254 @@
-"""Users' series and tables, as evenly spaced rows of numbers with a calendar."""
+"""Users' files, arrays and tables, as numbers in order of time."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Collection, Hashable
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from pandas.api.types import is_datetime64_any_dtype
 
+from deap_gnp.forecast.series.times import Times, find_times, is_named_for_time
 from deap_gnp.support import storage, tables
+
+Data: TypeAlias = pd.DataFrame | pd.Series | ArrayLike
 
 MIN_ROWS = 6
 MAX_CELLS = 20_000_000
-_TIME_NAMES = {
-    "",
-    "t",
-    "date",
-    "datetime",
-    "day",
-    "ds",
-    "index",
-    "month",
-    "period",
-    "quarter",
-    "time",
-    "timestamp",
-    "week",
-    "year",
-}
-_COMPACT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d)?"
-_SEASONS = {
-    "MS": 12,
-    "ME": 12,
-    "3MS": 4,
-    "3ME": 4,
-    "QS": 4,
-    "QE": 4,
-    "W": 52,
-    "7D": 52,
-    "D": 7,
-    "B": 5,
-    "h": 24,
-    "30min": 48,
-}
+_MAX_VALUE = 1e100  # the squares of larger numbers would overflow
+_SERIES_NAMES = {"unique_id", "id", "item_id", "series", "series_id", "store_id", "sku", "symbol", "ticker"}
+# Where and when clocks go back: on a weekend night, in the northern or the southern autumn.
+_AUTUMN_MONTHS = (3, 4, 9, 10, 11)
+_NIGHT_HOURS = (23, 0, 1, 2, 3)
 
 
-def read_series(path: storage.File, *, dayfirst: bool | None = None, decimal: str | None = None) -> pd.DataFrame:
-    """Read a table of numbers. A column of dates, or a first column of years or row numbers, becomes the index."""
-    table = tables.read_table(path, decimal=decimal).reset_index(drop=True)
-    first = pd.to_numeric(table.iloc[:, 0], errors="coerce")
-    return _numbers(_index_by_time(table, dayfirst, counts=bool((first.diff().abs()[1:] == 1).all())), decimal)
+def read_series(
+    path: storage.File,
+    *,
+    dayfirst: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+) -> pd.DataFrame:
+    """Read a file as a table of numbers, oldest row first. What was mended is logged in one line.
 
+    Args:
+        path: Delimited text, a workbook or a Parquet file.
+        dayfirst: Whether 01/02/2024 is the first of February, where the file leaves that in doubt.
+        decimal: The decimal mark, "." or ",", where the file leaves it in doubt.
+        encoding: The text's encoding, if it is not recognised.
+        sheet: A workbook's sheet, by name or counted from 0.
 
-def _index_by_time(table: pd.DataFrame, dayfirst: bool | None = None, counts: bool = False) -> pd.DataFrame:
-    """Make the first column of dates the index; or the first column, if it is named for time or `counts` the rows."""
-    for position, (name, column) in enumerate(table.items() if table.shape[1] > 1 else ()):
-        numbers = pd.to_numeric(column.astype(str), errors="coerce")
-        rest = table.iloc[:, np.arange(table.shape[1]) != position]
-        if numbers.notna().mean() > 0.5:
-            if position or not numbers.is_unique or not (numbers % 1 == 0).all():
-                continue
-            named = str(name).lower() in _TIME_NAMES
-            if (named or counts) and numbers.max() < 1e5:
-                return rest.set_axis(pd.Index(numbers.astype(int)))
-            if not named and not numbers.astype(int).astype(str).str.fullmatch(_COMPACT_DATE).all():
-                continue
-        dates = tables.parse_dates(column, dayfirst)
-        if dates.notna().mean() > 0.5:
-            for lost in column[dates.isna() & rest.notna().any(axis=1)][:1]:
-                raise ValueError(f"{lost!r} in column {name!r} is not a date like the others")
-            return rest.set_axis(dates.rename(name))[dates.notna()]
+    Returns:
+        Floats, indexed by the file's dates, years or row numbers.
+
+    Raises:
+        ValueError: If the file cannot be read, its times are not understood, or it holds several series stacked.
+    """
+    notes: list[str] = []
+    table = tables.read_table(path, decimal=decimal, encoding=encoding, sheet=sheet, notes=notes)
+    table = _with_plain_names(table.reset_index(drop=True))
+    table = _in_order(table, find_times(table, dayfirst), decimal, notes)
+    tables.report(path, notes)
     return table
 
 
-def _numbers(table: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
-    """Leave out the columns of text, and refuse text among numbers."""
-    numbers, unreadable = tables.parse_numbers(table, decimal)
-    numeric = (numbers.notna().sum() > unreadable.sum()).to_numpy()
-    for row, column in np.argwhere(unreadable.to_numpy() & numeric)[:1]:
-        cell = table.iloc[row, column]
-        raise ValueError(f"column {table.columns[column]!r} has the text {cell!r} at {table.index[row]}, among numbers")
-    if not numeric.any():
-        raise ValueError("the data has no column of numbers")
-    tables.report("left out", [f"column {name!r}, which holds no numbers" for name in table.columns[~numeric]])
-    numbers = numbers.loc[:, numeric].replace([np.inf, -np.inf], np.nan)
-    if (numbers.abs() > 1e100).any(axis=None):  # their squares would overflow
-        raise ValueError("the data has numbers beyond 1e100: scale them down")
-    return numbers
+def as_table(data: Data, notes: list[str], values: Collection[Hashable] = ()) -> pd.DataFrame:
+    """Return an array, Series or DataFrame as floats, oldest row first.
 
+    Args:
+        data: Its times may be its index or among its columns.
+        notes: Gains a few words for each change.
+        values: Columns that are known to hold values, however much they look like times.
 
-def as_table(data: Any) -> pd.DataFrame:
-    """Return an array, Series or DataFrame as floats, in order of time."""
-    if not isinstance(data, pd.DataFrame | pd.Series) and np.ndim(data) not in (1, 2):
+    Raises:
+        ValueError: If the data are not numbers, their times are not understood, or they hold several series stacked.
+    """
+    labelled = isinstance(data, pd.DataFrame | pd.Series)
+    if not labelled and np.ndim(data) not in (1, 2):
         raise ValueError("the data must be an array of one or two dimensions, a Series or a DataFrame")
     table = data.to_frame("value") if isinstance(data, pd.Series) and data.name is None else pd.DataFrame(data)
     if table.empty or table.size > MAX_CELLS:
         raise ValueError(f"the data must have 1 to {MAX_CELLS:,} cells, not {table.size:,}")
-    table = table.rename(columns=lambda name: name if isinstance(name, int) else str(name))
+    table = _with_plain_names(table)
+    if not labelled:
+        return _numbers(table, ".", notes)
+
+    index = table.index.to_timestamp() if isinstance(table.index, pd.PeriodIndex) else table.index
+    if isinstance(index, pd.DatetimeIndex):
+        return _in_order(table, Times(index, []), ".", notes)
+    if not pd.api.types.is_integer_dtype(index):
+        table = _index_as_columns(table)
+        return _in_order(table, find_times(table, None, values), ".", notes)
+    # Whole numbers are often only row labels, so times among the columns come first.
+    if index.name is None and (times := find_times(table, None, values)):
+        return _in_order(table, times, ".", notes)
+    with_index = _index_as_columns(table)
+    times = find_times(with_index, None, values)
+    if times and (index.name is not None or isinstance(times.index, pd.DatetimeIndex)):
+        return _in_order(with_index, times, ".", notes)
+    return _in_order(table, None if index.name is None else Times(index, []), ".", notes)
+
+
+def find_target(table: pd.DataFrame, target: Hashable) -> Hashable:
+    """Return the column that `target` names, in any case of letters. With None, return the only column.
+
+    Raises:
+        ValueError: If that is no column, or several.
+    """
+    if not isinstance(target, Hashable):
+        raise ValueError("target is the name of a column: put its values in the table")
+    columns = table.columns.tolist()
+    if target in columns:
+        return target
+    matches = [name for name in columns if target is None or str(name).casefold() == str(target).casefold()]
+    if len(matches) == 1:
+        return matches[0]
+    cause = "say which column to forecast" if target is None else f"there is no column of numbers named {target!r}"
+    raise ValueError(f"{cause}: the target may be {', '.join(map(repr, columns))}")
+
+
+def spell(time: object) -> str:
+    """Return a row's time as a message gives it."""
+    return str(time).removesuffix(" 00:00:00")
+
+
+def _with_plain_names(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.set_axis([name if isinstance(name, int) else str(name) for name in table.columns], axis=1)
     if table.columns.has_duplicates:
         raise ValueError(f"two columns are named {table.columns[table.columns.duplicated()][0]!r}")
-    if isinstance(table.index, pd.PeriodIndex):
-        table = table.to_timestamp()
-    elif isinstance(data, pd.DataFrame | pd.Series) and not isinstance(table.index, pd.DatetimeIndex):
-        numbered = pd.api.types.is_integer_dtype(table.index)
-        if not numbered or table.index[:3].astype(str).str.fullmatch(_COMPACT_DATE).all():
-            table = table.reset_index(drop=pd.api.types.is_float_dtype(table.index), allow_duplicates=True)
-        if table.index.name is None:
-            table = _index_by_time(table)
-    if table.index.hasnans or table.index.has_duplicates:
-        raise ValueError(
-            f"each row needs a time of its own: see {table.index[table.index.duplicated() | table.index.isna()][0]}"
-        )
-    return _numbers(table.sort_index(), ".")
+    return table
 
 
-@dataclass(frozen=True)
-class Calendar:
-    """When rows fall: `step` is a pandas frequency from a `last` date, or a whole number from a whole number."""
+def _index_as_columns(table: pd.DataFrame) -> pd.DataFrame:
+    names = [
+        f"index {level}" if name in table or (name is None and level) else name or "index"
+        for level, name in enumerate(table.index.names)
+    ]
+    if names[0] in table:
+        names[0] = "index 0"
+    return _with_plain_names(table.rename_axis(names).reset_index())
 
-    last: str | int
-    step: str | int
-    zone: str | None = None
 
-    @classmethod
-    def of(cls, index: pd.Index) -> Self:
-        if not isinstance(index, pd.DatetimeIndex):
-            return cls(int(index[-1]), int(np.gcd.reduce(np.diff(index))) or 1)
-        zone = getattr(index.tz, "key", None) or getattr(index.tz, "zone", None)  # without one, `last` has an offset
-        exact = pd.DatetimeIndex(index, freq="infer").freqstr
-        return cls(index[-1].isoformat(), exact or _usual_step(index), zone)
+def _in_order(table: pd.DataFrame, times: Times | None, decimal: str | None, notes: list[str]) -> pd.DataFrame:
+    """Index the table's numbers by their times, each of which comes once."""
+    were_parsed = times and any(not is_datetime64_any_dtype(table[name]) for name in times.columns)
+    if times is not None:
+        table = _with_index(table, times)
+    _refuse_stacked_series(table)
+    numbers = _merge_autumn_hours(_numbers(table, decimal, notes), notes)
+    if not isinstance(numbers.index, pd.DatetimeIndex):
+        _refuse_unread_times(table, numbers, has_times=times is not None)
+    if numbers.index.has_duplicates:
+        raise ValueError(f"each row needs a time of its own: see {spell(numbers.index[numbers.index.duplicated()][0])}")
+    if len(numbers) > 1 and numbers.index.is_monotonic_decreasing:
+        notes.append("the rows were newest first")
+    elif were_parsed and isinstance(numbers.index, pd.DatetimeIndex):
+        tables.check_order(numbers.index, notes)  # a reading that scrambles the rows is a wrong one
+    elif not numbers.index.is_monotonic_increasing:
+        notes.append("sorted the rows by time")
+    return numbers.sort_index()
 
-    @property
-    def season(self) -> int | None:
-        return _SEASONS.get(str(self.step).split("-")[0])
 
-    def after(self, steps: int) -> pd.Index:
-        if isinstance(self.last, int) and isinstance(self.step, int):
-            return pd.Index(self.last + self.step * np.arange(1, steps + 1))
-        if self._months and str(self.step).endswith("MS"):  # on whichever day of the month
-            return pd.DatetimeIndex(
-                [self._last_date + pd.DateOffset(months=self._months * i) for i in range(1, steps + 1)]
+def _with_index(table: pd.DataFrame, times: Times) -> pd.DataFrame:
+    rest = table.drop(columns=times.columns)
+    untimed = np.asarray(times.index.isna())
+    lost = np.flatnonzero(untimed & rest.notna().any(axis=1).to_numpy())
+    if len(lost) and not times.columns:
+        raise ValueError(f"each row needs a time of its own: row {lost[0] + 1} has none")
+    if len(lost):
+        cells = " ".join(map(str, table[times.columns].iloc[lost[0]]))
+        raise ValueError(f"{cells!r} in column {times.columns[0]!r} is not a date like the others")
+    index = times.index[~untimed]
+    if not isinstance(index, pd.DatetimeIndex):
+        index = index.astype(np.int64)
+    return rest[~untimed].set_axis(index.rename(times.columns[0]) if times.columns else index)
+
+
+def _refuse_unread_times(table: pd.DataFrame, numbers: pd.DataFrame, has_times: bool) -> None:
+    """Stop at text that may be the times: without them, nothing says which way the table runs."""
+    for position, (name, column) in enumerate(table.items()):
+        if name in numbers or column.nunique() < 2:
+            continue
+        labels_rows = is_named_for_time(name) and column.is_unique
+        if labels_rows or (position == 0 and not has_times):
+            raise ValueError(
+                f"column {name!r} is not understood as times: it has {column.dropna().iloc[0]!r}. "
+                "Write its dates like 2024-01-31, or remove it if the rows are evenly spaced and oldest first"
             )
-        dates = pd.date_range(self._last_date, periods=steps + 1, freq=self.step)
-        return dates[dates > self._last_date][:steps]
-
-    def rows_past_last(self, label: Any) -> int:
-        if isinstance(self.last, int) and isinstance(self.step, int):
-            return (label - self.last) // self.step
-        last, label = self._last_date.tz_localize(None), label.tz_localize(None)
-        if self._months:
-            return (12 * (label.year - last.year) + label.month - last.month) // self._months
-        return (len(pd.date_range(*sorted([last, label]), freq=self.step)) - 1) * (1 if label > last else -1)
-
-    def fill(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Add a row of NaN for each missing time, unless the rows keep to no such grid."""
-        first, last = table.index[[0, -1]]
-        if len(table) < 2 or (last - first) / np.median(np.diff(table.index)) > 2 * len(table):
-            return table
-        dated = isinstance(table.index, pd.DatetimeIndex)
-        grid = pd.date_range(first, last, freq=self.step) if dated else pd.RangeIndex(first, last + 1, self.step)
-        return table.reindex(grid) if table.index.isin(grid).all() and len(grid) <= 1.5 * len(table) else table
-
-    @property
-    def _months(self) -> int:
-        """The months in a step, or 0 if it is shorter."""
-        start, end = pd.date_range("2000", periods=2, freq=self.step)
-        return round((end - start).days / 30.4) if (end - start).days >= 28 else 0
-
-    @property
-    def _last_date(self) -> pd.Timestamp:
-        return pd.Timestamp(self.last).tz_convert(self.zone) if self.zone else pd.Timestamp(self.last)
 
 
-def _usual_step(dates: pd.DatetimeIndex) -> str:
-    gap = pd.Series(dates).diff().median() if len(dates) > 1 else pd.Timedelta(days=1)
-    if gap >= pd.Timedelta(days=28):
-        return f"{round(gap.days / 30.4)}{'ME' if dates.is_month_end.all() else 'MS'}".removeprefix(
-            "1" * (gap.days < 45)
+def _refuse_stacked_series(table: pd.DataFrame) -> None:
+    """Stop at a column of names that repeat: one named as such, or one that tells rows of the same time apart."""
+    times_repeat = table.index.duplicated().mean() > 0.1
+    for name, column in table.items():
+        named = str(name).lower() in _SERIES_NAMES
+        if not named and not times_repeat:
+            continue
+        n_series = column.nunique()
+        if not 1 < n_series <= len(column) / 3:
+            continue
+        if named or pd.MultiIndex.from_arrays([column, table.index]).is_unique:
+            examples = ", ".join(map(str, column.dropna().unique()[:3]))
+            raise ValueError(
+                f"the data holds {n_series:,} series, which column {name!r} names ({examples}): "
+                "keep the rows of one of them"
+            )
+
+
+def _merge_autumn_hours(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Average the two passes through the hour that local clocks repeat, so that each day keeps its shape."""
+    if not isinstance(table.index, pd.DatetimeIndex) or table.index.tz or table.index.is_unique:
+        return table
+    repeated = table.index[table.index.duplicated()]
+    hours = repeated.floor("h").unique()
+    clocks_went_back = (
+        repeated.is_unique
+        and hours.year.is_unique
+        and hours.month.isin(_AUTUMN_MONTHS).all()
+        and hours.hour.isin(_NIGHT_HOURS).all()
+        and (hours.day_of_week >= 5).all()
+        and (hours + pd.Timedelta(hours=1)).isin(table.index.floor("h")).all()
+    )
+    if not clocks_went_back:
+        return table
+    notes.append(f"averaged the hour that came twice when the clocks went back, at {hours[0]}")
+    return table.groupby(level=0, sort=False).mean()
+
+
+def _numbers(table: pd.DataFrame, decimal: str | None, notes: list[str]) -> pd.DataFrame:
+    """Leave out the columns of text, and refuse text among numbers."""
+    table, below_limit = _without_less_than(table)
+    numbers, unreadable = tables.parse_numbers(table, decimal)
+    numeric = (numbers.notna().sum() > unreadable.sum()).to_numpy()
+    strays = np.argwhere(unreadable.to_numpy() & numeric)
+    if len(strays):
+        row, column = strays[0]
+        raise ValueError(
+            f"column {table.columns[column]!r} has the text {table.iloc[row, column]!r} "
+            f"at {spell(table.index[row])}, among numbers"
         )
-    if gap == pd.Timedelta(days=1):
-        return "B" if (dates.day_of_week < 5).all() else "D"
-    return f"{gap.days}D" if gap.seconds == 0 and gap.days else pd.tseries.frequencies.to_offset(gap).freqstr
+    if not numeric.any():
+        raise ValueError("the data has no column of numbers")
+    notes.extend(f"left out column {name!r}, which holds no numbers" for name in table.columns[~numeric])
+    if n_below := below_limit[:, numeric].sum():
+        notes.append(f"took {n_below:,} values such as <1 as half of their limit")
+        numbers = numbers.mask(below_limit, numbers / 2)
+    numbers = numbers.loc[:, numeric].replace([np.inf, -np.inf], np.nan)
+    if (numbers.abs() > _MAX_VALUE).any(axis=None):
+        raise ValueError("the data has numbers beyond 1e100: scale them down")
+    return numbers
+
+
+def _without_less_than(table: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+    """Turn cells such as <1 into their limits, and return a mask of them too."""
+    table = table.copy()
+    below_limit = np.zeros(table.shape, bool)
+    for position, (_, column) in enumerate(table.items()):
+        if pd.api.types.is_numeric_dtype(column):
+            continue
+        text = column.astype(str)
+        below_limit[:, position] = text.str.match(r"\s*<\s*[\d.,]", na=False)
+        if below_limit[:, position].any():
+            table.isetitem(position, column.astype(object).mask(below_limit[:, position], text.str.lstrip(" <")))
+    return table, below_limit
