@@ -72,22 +72,22 @@ def as_table(data: Data, notes: list[str], values: Collection[Hashable] = ()) ->
         raise ValueError(f"the data must have 1 to {MAX_CELLS:,} cells, not {table.size:,}")
     table = _with_plain_names(table)
     if not labelled:
-        return _numbers(table, ".", notes)
+        return _numbers(table, None, notes)
 
     index = table.index.to_timestamp() if isinstance(table.index, pd.PeriodIndex) else table.index
     if isinstance(index, pd.DatetimeIndex):
-        return _in_order(table, Times(index, []), ".", notes)
+        return _in_order(table, Times(index, []), None, notes)
     if not pd.api.types.is_integer_dtype(index):
         table = _index_as_columns(table)
-        return _in_order(table, find_times(table, None, values), ".", notes)
+        return _in_order(table, find_times(table, None, values), None, notes)
     # Whole numbers are often only row labels, so times among the columns come first.
     if index.name is None and (times := find_times(table, None, values)):
-        return _in_order(table, times, ".", notes)
+        return _in_order(table, times, None, notes)
     with_index = _index_as_columns(table)
     times = find_times(with_index, None, values)
     if times and (index.name is not None or isinstance(times.index, pd.DatetimeIndex)):
-        return _in_order(with_index, times, ".", notes)
-    return _in_order(table, None if index.name is None else Times(index, []), ".", notes)
+        return _in_order(with_index, times, None, notes)
+    return _in_order(table, None if index.name is None else Times(index, []), None, notes)
 
 
 def find_target(table: pd.DataFrame, target: Hashable) -> Hashable:

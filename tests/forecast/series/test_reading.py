@@ -129,3 +129,8 @@ def test_less_than_one_is_a_half(tmp_path, caplog):
     assert read_series(tmp_path / "trends.csv")["word"].tolist() == [0.5] * 20 + list(range(20, 30))
     assert "<1" in caplog.text
     assert as_table(pd.Series(["<1", 4, "< 10"]), [])["value"].tolist() == [0.5, 4, 5]
+
+
+def test_a_decimal_mark_is_never_guessed(read):
+    with pytest.raises(ValueError, match="decimal"):
+        read(csv("Month,Preis", [f'{month:%Y-%m},"1,{value}"' for month, value in zip(MONTHS, SALES, strict=True)]))
