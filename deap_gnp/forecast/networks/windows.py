@@ -55,7 +55,7 @@ class Windows:
         self.target = self.columns.index(target)
         self.values = table.to_numpy(copy=True)
         if n_gaps := np.isnan(self.values).sum():
-            notes.append(f"{n_gaps:,} gaps are filled with the value before, and never used as a target")
+            notes.append(f"gaps ({n_gaps:,}) are filled with the value before, and never used as a target")
         tables.report(target, notes)
 
         n_rows = len(self.values)

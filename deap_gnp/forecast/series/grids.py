@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.frequencies import to_offset
 
 # Durations are whole microseconds.
 SECOND = 1_000_000
@@ -12,6 +13,7 @@ MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 WEEK = 7 * DAY
+WEEKDAYS = ("MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN")
 _MONDAY = pd.Timestamp("1970-01-05")
 
 
@@ -46,7 +48,11 @@ def days_in(months: np.ndarray, day: int | str) -> pd.DatetimeIndex:
     starts = pd.DatetimeIndex(months.astype("datetime64[M]").astype("datetime64[us]"))
     if isinstance(day, int):
         return starts + (np.minimum(day, starts.days_in_month.to_numpy()) - 1).astype("timedelta64[D]")
-    return pd.DatetimeIndex(starts.map(pd.tseries.frequencies.to_offset(day).rollforward))
+    if day.startswith("LWOM-"):  # the last such weekday, a name that pandas 2 cannot parse
+        offset = pd.offsets.LastWeekOfMonth(weekday=WEEKDAYS.index(day.removeprefix("LWOM-")))
+    else:
+        offset = to_offset(day)
+    return pd.DatetimeIndex(starts.map(offset.rollforward))
 
 
 def _in_zone(dates: pd.DatetimeIndex, like: pd.Timestamp) -> pd.DatetimeIndex:
@@ -136,13 +142,13 @@ class FrequencyGrid:
     def rows(self, times: pd.Index) -> np.ndarray:
         wanted = times.tz_localize(None)
         last = self.last.tz_localize(None)
-        end = max(wanted.max(), last) + pd.tseries.frequencies.to_offset(self.frequency)
+        end = max(wanted.max(), last) + to_offset(self.frequency)
         grid = pd.date_range(min(wanted.min(), last), end, freq=self.frequency)
         return grid.get_indexer(wanted, method="nearest") - grid.get_indexer([last], method="nearest")
 
     def times(self, rows: np.ndarray) -> pd.Index:
         last = self.last.tz_localize(None)
         first = min(int(rows.min()), 0)
-        start = last + first * pd.tseries.frequencies.to_offset(self.frequency) if first else last
+        start = last + first * to_offset(self.frequency) if first else last
         grid = pd.date_range(start, periods=rows.max() - first + 1, freq=self.frequency)
         return _in_zone(grid[rows - first], self.last)

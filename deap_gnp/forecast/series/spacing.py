@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
-from deap_gnp.forecast.series.grids import DAY, HOUR, MINUTE, SECOND, WEEK, clock, days_in, month_numbers
+from deap_gnp.forecast.series.grids import DAY, HOUR, MINUTE, SECOND, WEEK, WEEKDAYS, clock, days_in, month_numbers
 
 _ROUND_STEPS = (
     *(count * WEEK for count in (2, 1)),
@@ -17,7 +17,6 @@ _MIN_ON_STEP = 0.9  # the share of the distances between rows that must be whole
 _RARE = 0.15  # a weekday or hour with this share of the usual rows, or less, has only exceptional openings
 _FALSE_CLOSURE = 0.01  # the accepted chance that gaps at random are taken for a closed weekday or hour
 _WEEKEND = [5, 6]
-_WEEKDAYS = ("MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN")
 
 
 def step_in_months(dates: pd.DatetimeIndex) -> int:
@@ -32,7 +31,7 @@ def step_in_months(dates: pd.DatetimeIndex) -> int:
 
 def day_of_month(dates: pd.DatetimeIndex) -> int | str:
     """Return the day, as `grids.days_in` takes it, on which most of these monthly dates fall."""
-    weekday = _WEEKDAYS[_mode(dates.day_of_week.to_numpy())]
+    weekday = WEEKDAYS[_mode(dates.day_of_week.to_numpy())]
     week = min(4, _mode((dates.day.to_numpy() + 6) // 7))
     rules: list[int | str] = [
         "ME",

@@ -67,6 +67,10 @@ def is_named_for_time(name: Hashable) -> bool:
 
 def _from_text(table: pd.DataFrame, dayfirst: bool | None) -> Times | None:
     for name, column in table.items():
+        if isinstance(column.dtype, pd.PeriodDtype):
+            return Times(pd.PeriodIndex(column).to_timestamp(), [name])
+        if pd.api.types.is_timedelta64_dtype(column) and name == table.columns[0] and column.is_unique:
+            return Times(pd.Index(column.rank() - 1), [name])  # durations give the order of the rows
         years = periods.parse_fiscal_years(column)
         if years is not None:
             return Times(years, [name])

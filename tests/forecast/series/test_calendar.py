@@ -32,6 +32,7 @@ CALENDARS = {
     "last business day": (every("BME", 60), 12),
     "first business day": (every("BMS", 60), 12),
     "third Friday": (every("WOM-3FRI", 60), 12),
+    "last Friday": (every(pd.offsets.LastWeekOfMonth(weekday=4), 60), 12),
     "business quarters": (every("BQE", 60), 4),
     "half years": (every("6MS", 60), 2),
     "twice a month": (every("SME", 60), 24),
