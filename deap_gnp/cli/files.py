@@ -22,6 +22,18 @@ DayFirst = Annotated[
 ]
 Decimal = Annotated[str | None, typer.Option(help="The decimal mark, . or , where the file leaves it in doubt.")]
 Timezone = Annotated[str | None, typer.Option(help="The zone of the file's times, if an hour repeats in autumn.")]
+Encoding = Annotated[str | None, typer.Option(help="The text encoding, such as cp1252, if it is detected wrongly.")]
+Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet, by name or counted from 0.")]
+Columns = Annotated[
+    list[str] | None, typer.Option(metavar="OURS=THEIRS", help="Which column is which, as in close=Kurs; repeatable.")
+]
+Jumps = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="DATE=WORD",
+        help="What a suspect bar is: real, adjust (a split, say), a ratio such as 3:2, or drop; repeatable.",
+    ),
+]
 
 
 def _reading(
@@ -29,9 +41,32 @@ def _reading(
     dayfirst: DayFirst = None,
     decimal: Decimal = None,
     timezone: Timezone = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    column: Columns = None,
+    jump: Jumps = None,
 ) -> Reading:
     """Declare the options of every command that reads prices, and return them as `read_prices` takes them."""
-    return {"ticker": ticker, "dayfirst": dayfirst, "decimal": decimal, "timezone": timezone}
+    return {
+        "ticker": ticker,
+        "dayfirst": dayfirst,
+        "decimal": decimal,
+        "timezone": timezone,
+        "encoding": encoding,
+        "sheet": sheet,
+        "columns": _pairs(column, "--column", "close=Kurs"),
+        "jumps": _pairs(jump, "--jump", "2021-09-06=real"),
+    }
+
+
+def _pairs(texts: list[str] | None, option: str, example: str) -> dict[str, str] | None:
+    pairs = {}
+    for text in texts or ():
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise ValueError(f"write {option} as in {example}, not {text!r}")
+        pairs[key.strip()] = value
+    return pairs or None
 
 
 def reads_prices(command: Callable[..., None]) -> Callable[..., None]:

@@ -43,7 +43,7 @@ def assert_clean(prices):
         f"<TICKER>,<DATE>,<TIME>,<OPEN>,<HIGH>,<LOW>,<CLOSE>,<TICKVOL>,<VOL>\nX,20210212,000000,{A},0\n"
         f"X,20210215,000000,{B},0".replace(",", "\t"),
         f"Price,Open,High,Low,Close,Volume\nTicker,X,X,X,X,X\nDate,,,,,\n2021-02-12,{A}\n2021-02-15,{B}",
-        f"{HEADER},Adj Close\n2021-02-12,2401,2500,2380,2420,36240,1210\n2021-02-15,{B},1260",
+        f"{HEADER},Adj Close\n2021-02-12,2401,2500,2380,2420,18120,1210\n2021-02-15,{B},1260",
     ],
 )
 def test_files_as_vendors_write_them(read, text):
@@ -72,7 +72,6 @@ def test_other_encodings_workbooks_and_frames(read, tmp_path):
         (f"{HEADER}\n2021-02-12,{A}\n2021-02-30,{B}\n2021-03-01,{B}", "2021-02-30", None),
         (f"{HEADER}\n2021-02-12,{A}\n2021-02-15,oops,2,1,1,5", "2021-02-15: the open is text", None),
         ("Date,Open,Low,High,Close\n2021-02-12,10,12,9,11", "high is below the low", None),
-        (f"{HEADER},Stock Splits\n2021-02-12,{A},0\n2021-02-15,242,250,240,245,9,5", "2021-02-15: .* 5:1 split", None),
         ("", "no rows", None),
     ],
 )

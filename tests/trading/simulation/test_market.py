@@ -63,7 +63,7 @@ def test_another_instrument_and_start(market, networks):
     ("spoil", "message"),
     [
         (lambda p: p.iloc[:89], "too few bars: 89"),
-        (lambda p: p.drop(columns="high"), "no high column"),
+        (lambda p: p.drop(columns="close"), "no close column"),
         (lambda p: p.assign(close=p["close"].mask(p.index == "2001-02-01", -1)), "2001-02-01: the close is not a pos"),
         (lambda p: p.assign(open=p["open"].mask(p.index == "2001-02-01", np.inf)), "2001-02-01: the open is not a pos"),
         (lambda p: p.reset_index(drop=True), "date"),
