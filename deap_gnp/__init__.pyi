@@ -1,8 +1,8 @@
+from .engine.checked import section as section
+from .engine.jit import helper as helper
 from .engine.world import CONTINUE as CONTINUE
 from .engine.world import DONE as DONE
 from .engine.world import RESTART as RESTART
-from .engine.world import helper as helper
-from .engine.world import section as section
 from .environments.base import Environment as Environment
 from .environments.callables import Agent as Agent
 from .environments.callables import Simulation as Simulation

@@ -13,6 +13,8 @@ from typing import Any, ClassVar, Self
 
 from deap import base, creator
 
+_BARE_FITNESS = frozenset({"wvalues", "_owner", "_pending"})  # the attributes of a fitness with none of its own
+
 
 class Score(tuple[float, ...]):
     """Fitness values, with the `genes` that earned them."""
@@ -55,7 +57,7 @@ class Learner:
         self.fitness = fitness
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = object.__new__(type(self))
+        twin = memo[id(self)] = object.__new__(type(self))
         for name, value in vars(self).items():
             if name == "fitness":
                 twin._adopt(value.__deepcopy__(memo))
@@ -135,7 +137,8 @@ class _LearningFitness:
         self._pending = None
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        if self._plain.__deepcopy__ is not base.Fitness.__deepcopy__:
+        has_attributes = not vars(self).keys() <= _BARE_FITNESS  # which its `__init__` must make anew
+        if has_attributes or self._plain.__deepcopy__ is not base.Fitness.__deepcopy__:
             return self._plain.__deepcopy__(self, memo)
         twin = object.__new__(type(self))  # as DEAP copies, without checking the weights again
         twin.wvalues = self.wvalues

@@ -1,7 +1,7 @@
 """The vocabulary of a problem: the judgments and actions that its networks are made of."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -50,6 +50,11 @@ class Vocabulary:
 
     def function(self, gene: np.void) -> Function:
         return (self.judgments, self.actions)[gene["kind"]][gene["function"]]
+
+    def walks_like(self, other: "Vocabulary") -> bool:
+        """Whether the two differ at most in the ranges from which new cuts are drawn."""
+        ours, theirs = ([replace(each, cuts=each.cuts and (0, 0)) for each in one.judgments] for one in (self, other))
+        return (ours, self.actions, self.time_limit) == (theirs, other.actions, other.time_limit)
 
     def rules(self, n_subnodes: int, compiled: bool = True) -> Rules:
         return Rules(self.table if compiled else self._objects, self.time_limit, tuple(range(n_subnodes)))

@@ -1,5 +1,6 @@
 """The `deap-gnp` command. Its modules import the heavy libraries only when they run, which keeps `--help` quick."""
 
+import io
 import sys
 
 import typer
@@ -20,6 +21,8 @@ def overview() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show must not lose the result
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (ValueError, OSError) as error:

@@ -1,52 +1,112 @@
 """The compiled driver: many episodes at once, on several threads."""
 
+import threading
+import time
+from collections.abc import Iterator
+from enum import Enum
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from deap_gnp.engine.genes import JUDGMENT, PROCESSING
-from deap_gnp.engine.interpreter import Rules, begin_episode, begin_step, choose, phase, visit
-from deap_gnp.engine.jit import helper, kernel, unsigned
-from deap_gnp.engine.world import World
+from deap_gnp.engine.genes import JUDGMENT, PROCESSING, Records
+from deap_gnp.engine.interpreter import Rates, Rules, begin_episode, begin_step, choose, phase, visit
+from deap_gnp.engine.jit import Index, Kernel, helper, kernel, unsigned
+from deap_gnp.engine.world import World, compile_as_method
 from deap_gnp.support.parallel import in_threads
 
 _LANES = 64  # episodes under way at once on a thread
 _EPISODES_A_THREAD = 16  # fewer do not repay starting one
 
+# Compiled code cannot be interrupted, so it pauses after a number of steps, which is adjusted to take about this long.
+_SECONDS_BETWEEN_PAUSES = 0.05
+_FIRST_PAUSE = 100_000
+_MAX_GROWTH = 8  # of that number, from one pause to the next
 
-def run(world: World, states: Any, genes: Any, rules: Rules, rates: Any, outputs: Any, n_threads: int) -> None:
-    """Play every episode to its end, changing `states`, `genes` and `outputs` in place."""
-    compiled = _compile_for(type(world))
+
+def run(
+    world: World,
+    states: Records,
+    genes: Records,
+    rules: Rules,
+    rates: Rates | None,
+    outputs: np.ndarray,
+    n_threads: int,
+    max_steps: float,
+) -> None:
+    """Play every episode to its end, changing `states`, `genes` and `outputs` in place.
+
+    It gives up, and leaves episodes unfinished, once one has taken more than `max_steps`.
+    """
+    compiled = _compile_for(tuple(_classes_in(world)))
+    stopped = threading.Event()
 
     def work(share: slice) -> None:
         queues = np.empty((2, _LANES + 1), np.uint32)
-        compiled(world, states, genes, rules, rates, outputs, share.start, share.stop, queues)
+        first = share.start
+        n_steps = _FIRST_PAUSE
+        while not stopped.is_set():
+            began = time.perf_counter()
+            first = compiled(world, states, genes, rules, rates, outputs, first, share.stop, queues, n_steps)
+            if first == share.stop:
+                return
+            if states["step"][first : first + _LANES].max() > max_steps:
+                stopped.set()
+            growth = min(_MAX_GROWTH, _SECONDS_BETWEEN_PAUSES / (time.perf_counter() - began))
+            n_steps = 1 + int(n_steps * growth)
 
-    in_threads(work, len(states), min(n_threads, len(states) // _EPISODES_A_THREAD))
+    in_threads(work, len(states), min(n_threads, len(states) // _EPISODES_A_THREAD), stopped)
+
+
+def _classes_in(value: object) -> Iterator[type]:
+    """Yield the class of a world, and those of the NamedTuples and enums that it holds."""
+    if isinstance(value, Enum) or hasattr(value, "_fields"):
+        yield type(value)
+    if isinstance(value, tuple):
+        for item in value:
+            if isinstance(item, tuple | Enum):
+                yield from _classes_in(item)
 
 
 @cache
-def _compile_for(cls: Any) -> Any:
-    importable = cls.__module__ != "__main__" and "<locals>" not in cls.__qualname__  # the cache finds it by name
-    return kernel(_run, methods=(cls.advance, cls.judge, cls.act), cache=importable, _nrt=False)
+def _compile_for(classes: tuple[Any, ...]) -> Kernel:
+    world = classes[0]
+    names = [(cls.__module__, cls.__qualname__) for cls in classes]
+    importable = all(module != "__main__" and "<locals>" not in name for module, name in names)  # as the cache needs
+    layouts = [getattr(cls, "_fields", cls) for cls in classes]
+    methods = [world.advance, world.judge, world.act, compile_as_method]
+    return kernel(_run, depends_on=[names, layouts, methods], cache=importable, _nrt=False)
 
 
 def _run(
-    world: World, states: Any, genes: Any, rules: Rules, rates: Any, outputs: Any, first: int, stop: int, queues: Any
-) -> None:
+    world: World,
+    states: Records,
+    genes: Records,
+    rules: Rules,
+    rates: Rates | None,
+    outputs: np.ndarray,
+    first: int,
+    stop: int,
+    queues: np.ndarray,
+    n_steps: int,
+) -> int:
     """Take a block of episodes through each time step together, in a queue for each kind of node.
 
     Which kind of node comes next is what a processor cannot predict in a single walk. Here that is an index, not a
     branch, and each loop does one small job for episodes that do not wait for each other.
+
+    It pauses after about `n_steps` in all, and returns the episode to go on from: `stop` if all have ended.
     """
-    zero = np.uint64(0)
+    zero: Index = np.uint64(0)
     for block in range(first, stop, _LANES):
         episodes = range(unsigned(block), unsigned(min(block + _LANES, stop)))
         for episode in episodes:
-            begin_episode(states[episode], genes, rules)
+            if states[episode].step < 0:  # and so is not going on after a pause
+                begin_episode(states[episode], genes, rules)
         judging = acting = zero
         while True:
+            if n_steps <= 0:
+                return block
             for episode in episodes:
                 state = states[episode]
                 if not state._finished:
@@ -56,6 +116,7 @@ def _run(
                     judging, acting = _enqueue(queues, episode, phase(state, genes), judging, acting)
             if not judging + acting:
                 break
+            n_steps -= len(episodes)
 
             # A queue is refilled while it is read, which is safe since writing never overtakes reading.
             while judging + acting:
@@ -77,10 +138,11 @@ def _run(
                     visit(PROCESSING, world, states[episode], genes, rules)
                     if states[episode]._time > 0:  # rare: an action usually ends the step
                         judging, acting = _enqueue(queues, episode, phase(states[episode], genes), judging, acting)
+    return stop
 
 
 @helper
-def _enqueue(queues: Any, episode: int, kind: int, judging: Any, acting: Any) -> tuple[Any, Any]:
+def _enqueue(queues: np.ndarray, episode: int, kind: int, judging: Index, acting: Index) -> tuple[Index, Index]:
     """Write the episode past the end of both queues, and return their lengths with only its own queue longer."""
     queues[JUDGMENT, judging] = queues[PROCESSING, acting] = episode
     return judging + np.uint64(kind == JUDGMENT), acting + np.uint64(kind == PROCESSING)

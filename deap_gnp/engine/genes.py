@@ -9,6 +9,7 @@ import numpy as np
 
 # One element of a structured array. It has attribute access in compiled code, and the Python driver imitates that.
 Record: TypeAlias = Any
+Records: TypeAlias = Any  # the whole array; in the Python driver, a list
 
 JUDGMENT, PROCESSING, START = 0, 1, 2
 

@@ -7,7 +7,7 @@ driver free to take episodes in any order. Nothing is allocated.
 
 from typing import Any, NamedTuple
 
-from deap_gnp.engine.genes import JUDGMENT, Record
+from deap_gnp.engine.genes import JUDGMENT, Record, Records
 from deap_gnp.engine.jit import either, helper, unsigned
 from deap_gnp.engine.rng import SEED_BITS, draw
 from deap_gnp.engine.world import CONTINUE, DONE, World, act, advance, judge
@@ -18,7 +18,7 @@ BETWEEN = 2
 class Rules(NamedTuple):
     """The constants of a walk."""
 
-    functions: Any
+    functions: Records
     time_limit: int
     subnodes: tuple[int, ...]  # (0, 1, ...): a tuple's length is known when compiling, so loops over it unroll
 
@@ -48,12 +48,12 @@ def walk_fields(n_agents: int) -> list[tuple[Any, ...]]:
 
 
 @helper
-def phase(state: Record, genes: Any) -> int:
+def phase(state: Record, genes: Records) -> int:
     return either(state._time > 0, genes[state._node].kind, BETWEEN)
 
 
 @helper
-def choose(state: Record, genes: Any, rules: Rules, rates: Any) -> None:
+def choose(state: Record, genes: Records, rules: Rules, rates: Rates | None) -> None:
     """Pick a sub-node of the current node epsilon-greedily, with ties to the first, and update the one before."""
     choice, best = 0, genes[state._node].q
     for subnode in range(1, len(rules.subnodes)):
@@ -72,7 +72,7 @@ def choose(state: Record, genes: Any, rules: Rules, rates: Any) -> None:
 
 
 @helper
-def visit(kind: int, world: World, state: Record, genes: Any, rules: Rules) -> None:
+def visit(kind: int, world: World, state: Record, genes: Records, rules: Rules) -> None:
     """Run the chosen sub-node, which is of this `kind`, and follow its link."""
     gene = genes[state._last]
     function = rules.functions[kind][gene.function]
@@ -90,7 +90,7 @@ def visit(kind: int, world: World, state: Record, genes: Any, rules: Rules) -> N
 
 
 @helper
-def begin_step(world: World, state: Record, genes: Any, rules: Rules, rates: Any) -> None:
+def begin_step(world: World, state: Record, genes: Records, rules: Rules, rates: Rates | None) -> None:
     """Advance the world and, unless it is done, give the next agent its time."""
     state.step += 1
     signal = advance(world, state)
@@ -104,14 +104,14 @@ def begin_step(world: World, state: Record, genes: Any, rules: Rules, rates: Any
 
 
 @helper
-def begin_episode(state: Record, genes: Any, rules: Rules) -> None:
+def begin_episode(state: Record, genes: Records, rules: Rules) -> None:
     """Prepare a state whose `_start` and `_rng` are set."""
     state._agent = len(state._waiting) - 1
     restart(state, genes, rules, None)
 
 
 @helper
-def restart(state: Record, genes: Any, rules: Rules, rates: Any) -> None:
+def restart(state: Record, genes: Records, rules: Rules, rates: Rates | None) -> None:
     """End each agent's walk, with nothing left to expect, and put it on the first node."""
     for _ in range(len(state._waiting)):
         _pass_turn(state)
@@ -121,7 +121,7 @@ def restart(state: Record, genes: Any, rules: Rules, rates: Any) -> None:
 
 
 @helper
-def _update(state: Record, genes: Any, next_q: float, rates: Any) -> None:
+def _update(state: Record, genes: Records, next_q: float, rates: Rates | None) -> None:
     if rates is not None and state._last != state._start:
         gene = genes[state._last]
         gene.q += rates.alpha * (state.reward + rates.gamma * next_q - gene.q)

@@ -1,22 +1,61 @@
 """Compilation, with a disk cache that never serves stale or foreign code."""
 
 import contextlib
-import hashlib
-import pickle
-from collections.abc import Iterable, Iterator
-from types import CodeType, FunctionType, ModuleType
-from typing import Any
+import functools
+import os
+import sys
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, TypeAlias, TypeVar
 
 import numba
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic, overload, register_jitable
 
-# Marks a function that compiled code may call. It is inlined there, may not allocate, and runs unchanged in Python.
-INLINED: Any = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
-helper = register_jitable(**INLINED)
+from deap_gnp.support.fingerprint import fingerprint
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Kernel: TypeAlias = Callable[..., Any]
+Index: TypeAlias = Any  # an int in Python, and unsigned in compiled code
+Compiler: TypeAlias = Any  # one of numba's types, contexts, builders or sets of options
+
+IS_DISABLED = bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined]
+
+# Options for a function that compiled code calls: it is inlined there, and may not allocate.
+INLINED: Compiler = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
+CHECKED = INLINED | {"boundscheck": True}
+
+_LIBRARIES = {"numba", "numpy", "pandas", "scipy", *sys.stdlib_module_names}
+_DIGEST_LENGTH = 16
+
+if hasattr(os, "register_at_fork"):  # a child forked while another thread compiles would wait for it for ever
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
-def unsigned(index: Any) -> Any:
+def is_bundled(definition: type | Callable[..., object]) -> bool:
+    """Whether a class or function is this package's own, and so is trusted to run without checks."""
+    return definition.__module__.startswith("deap_gnp.")
+
+
+def helper(function: Function) -> Function:
+    """Let compiled code call a function, which may not allocate arrays.
+
+    Args:
+        function: Its indexing is checked, unless it is this package's own.
+
+    Returns:
+        The same function, which still runs in Python.
+    """
+    register_jitable(**(INLINED if is_bundled(function) else CHECKED))(function)
+    return function
+
+
+def unsigned(index: Index) -> Index:
     """Mark an index as never negative, which spares compiled code the test for one. In Python it does nothing."""
     return index
 
@@ -24,13 +63,13 @@ def unsigned(index: Any) -> Any:
 overload(unsigned, strict=False, jit_options=INLINED)(lambda index: lambda index: np.uint64(index))
 
 
-def either(condition: Any, yes: int, no: int) -> int:
+def either(condition: object, yes: int, no: int) -> int:
     """`yes if condition else no`, for a condition that no processor could predict: it never compiles to a branch."""
     return yes if condition else no
 
 
-def _selection(_: Any, condition: Any, yes: Any, no: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _selection(_: Compiler, condition: Compiler, yes: Compiler, no: Compiler) -> Compiler:
+    def generate(context: Compiler, builder: Compiler, signature: Compiler, arguments: Compiler) -> Compiler:
         selection = builder.select(*arguments)
         selection.set_metadata("unpredictable", builder.module.add_metadata([]))
         return selection
@@ -38,18 +77,19 @@ def _selection(_: Any, condition: Any, yes: Any, no: Any) -> Any:
     return numba.int64(numba.boolean, numba.int64, numba.int64), generate
 
 
-_select: Any = intrinsic(_selection)
+_select: Compiler = intrinsic(_selection)
 overload(either, strict=False, jit_options=INLINED)(lambda condition, yes, no: lambda c, yes, no: _select(c, yes, no))
 
 
-def kernel(function: Any, *, methods: Iterable[Any] = (), cache: bool = True, **options: Any) -> Any:
+def kernel(function: Kernel, *, depends_on: object = None, cache: bool = True, **options: Any) -> Kernel:
     """Compile `function` on its first call.
 
     numba keys its cache on a function's name and its own file alone. So the name is given a hash of all the code and
-    constants that the function reaches, with the `methods` that it finds through its arguments' types.
+    constants that the function reaches, and of what it `depends_on` through its arguments' types.
     """
-    parts = _ingredients([function, *methods], set())
-    digest = hashlib.sha256(repr([options, *parts]).encode()).hexdigest()[:16]
+    if IS_DISABLED:
+        return _interpreted(function)
+    digest = fingerprint([function, depends_on, options], _is_library)[:_DIGEST_LENGTH]
     renamed = FunctionType(function.__code__, function.__globals__, function.__name__, function.__defaults__)
     renamed.__qualname__ = f"{function.__name__}_{digest}"
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(renamed)
@@ -59,29 +99,20 @@ def kernel(function: Any, *, methods: Iterable[Any] = (), cache: bool = True, **
     return compiled
 
 
-def _ingredients(values: Iterable[Any], seen: set[Any], names: tuple[str, ...] = ()) -> Iterator[Any]:
-    """Yield what compiling these values would bake in. `names` are the attributes that their user mentions."""
-    for value in values:
-        value = getattr(value, "py_func", value)
-        if isinstance(value, FunctionType | ModuleType) and (value, names) not in seen:
-            seen.add((value, names))
-            if isinstance(value, ModuleType):
-                yield from _ingredients([vars(value).get(name) for name in names], seen, names)
-            elif not value.__module__.startswith(("numpy", "numba")):
-                yield value.__module__, value.__qualname__
-                yield from _code_ingredients(value.__code__, value.__globals__, seen)
-                yield from _ingredients([value.__defaults__, *(c.cell_contents for c in value.__closure__ or ())], seen)
-        elif isinstance(value, tuple):
-            yield from _ingredients(value, seen, names)
-        elif isinstance(value, np.ndarray):
-            yield pickle.dumps(value)
-        elif isinstance(value, int | float | complex | str | bytes | np.generic | np.dtype):
-            yield value
+def _is_library(module: str) -> bool:
+    return module != "__main__" and module.partition(".")[0] in _LIBRARIES
 
 
-def _code_ingredients(code: CodeType, scope: dict[str, Any], seen: set[Any]) -> Iterator[Any]:
-    yield code.co_code, code.co_names
-    yield from _ingredients([code.co_consts, *map(scope.get, code.co_names)], seen, code.co_names)
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _code_ingredients(inner, scope, seen)
+def _interpreted(function: Kernel) -> Kernel:
+    """Give Python what compiled code has: fields as attributes, and arithmetic that never warns."""
+
+    @functools.wraps(function)
+    def call(*arguments: object) -> object:
+        with np.errstate(all="ignore"):
+            return function(*map(_with_attributes, arguments))
+
+    return call
+
+
+def _with_attributes(value: object) -> object:
+    return value.view(np.recarray) if isinstance(value, np.ndarray) and value.dtype.names else value

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_gnp.engine.genes import JUDGMENT, PROCESSING, START, Stack
+from deap_gnp.engine.genes import JUDGMENT, PROCESSING, START, Records, Stack
 from deap_gnp.engine.jit import kernel
 
 _FAULTS = {
@@ -22,7 +22,7 @@ def validate(networks: Stack, functions: np.ndarray) -> None:
 
 
 @kernel
-def _find_fault(genes: Any, bounds: Any, n_subnodes: int, functions: Any) -> tuple[int, int]:
+def _find_fault(genes: Records, bounds: Any, n_subnodes: int, functions: Records) -> tuple[int, int]:
     for network in range(len(bounds) - 1):
         start = bounds[network]
         n_nodes = (bounds[network + 1] - start) // n_subnodes

@@ -1,12 +1,13 @@
 """What the interpreter asks of a problem, and how it calls the same methods from Python and from compiled code."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 
 from deap_gnp.engine.genes import Record
-from deap_gnp.engine.jit import INLINED, helper
+from deap_gnp.engine.jit import CHECKED, INLINED, Compiler, helper, is_bundled
 
 CONTINUE, RESTART, DONE = 0, 1, 2
 
@@ -33,27 +34,54 @@ class World(Protocol):
 
 
 def advance(world: World, state: Record) -> int:
-    return world.advance(state)
+    signal = world.advance(state)
+    check_reward(state.reward)
+    return signal
 
 
 def judge(world: World, state: Record, gene: Record) -> int:
-    return world.judge(state, gene)
+    outcome = world.judge(state, gene)
+    check_reward(state.reward)
+    return outcome
 
 
 def act(world: World, state: Record, gene: Record) -> None:
     world.act(state, gene)
+    check_reward(state.reward)
 
 
-def _compile_as_method(function: Callable[..., Any]) -> None:
+@helper
+def check_reward(reward: float) -> None:
+    """One NaN would spread through all the Q-values."""
+    if not math.isfinite(reward):
+        raise ValueError("a reward must be a finite number, not NaN or infinity")
+
+
+def compile_as_method(function: Callable[..., Any]) -> None:
     """Resolve a call from the world's type. Passing compiled functions around instead would defeat the disk cache."""
 
     @overload(function, strict=False, jit_options=INLINED)
-    def method(world: Any, *_: Any) -> Any:
-        return getattr(world.instance_class, function.__name__)
+    def resolve(world: Compiler, *_: Compiler) -> Callable[..., Any]:
+        method = getattr(world.instance_class, function.__name__)
+        if is_bundled(world.instance_class):
+            return method
+        register_jitable(**CHECKED)(method)
+
+        def without_gene(world: World, state: Record) -> int:
+            signal = method(world, state)
+            check_reward(state.reward)
+            return signal
+
+        def with_gene(world: World, state: Record, gene: Record) -> int | None:
+            outcome = method(world, state, gene)
+            check_reward(state.reward)
+            return outcome
+
+        return without_gene if function is advance else with_gene
 
 
 for _function in (advance, judge, act):
-    _compile_as_method(_function)
+    compile_as_method(_function)
 
 
 @helper

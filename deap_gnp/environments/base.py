@@ -19,10 +19,12 @@ class Environment:
 
     Attributes:
         objectives: What is measured unless the user asks for something else.
+        is_bundled: Whether this package chose its node set.
     """
 
     nodeset: NodeSet
     objectives: tuple[Objective, ...] = ("score",)
+    is_bundled = False
 
     def play(
         self,
@@ -49,5 +51,5 @@ def check_vocabulary(networks: Sequence[Network], nodeset: NodeSet) -> None:
     for network in networks:
         if not isinstance(network, Network):
             raise ValueError(f"expected a network, not {type(network).__name__}")
-        if network.vocabulary is not vocabulary:
+        if network.vocabulary is not vocabulary and not network.vocabulary.walks_like(vocabulary):
             raise ValueError("the network was made for another node set")

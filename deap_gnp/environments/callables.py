@@ -1,14 +1,16 @@
 """Problems written as plain Python functions."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from deap_gnp.engine.checked import section
 from deap_gnp.engine.genes import Record
 from deap_gnp.engine.interpreter import Rates
 from deap_gnp.engine.stepper import Walk
-from deap_gnp.engine.world import BASE_STATE, CONTINUE, section
+from deap_gnp.engine.world import BASE_STATE, CONTINUE
 from deap_gnp.environments.base import MAX_AGENTS, Environment, Objective, check_vocabulary
 from deap_gnp.environments.tracing import Tracing, Visit
 from deap_gnp.evolution.evaluation import Sarsa
@@ -68,12 +70,19 @@ class Agent:
         return self._state.result
 
     def reward(self, amount: float) -> None:
-        """Reward the step just taken."""
+        """Reward the step just taken, by a finite amount."""
+        if not math.isfinite(amount):
+            raise ValueError(f"a reward must be a finite number, not {amount}")
         self._state.reward += amount
 
     def restart(self) -> None:
         """End the episode, which settles its last reward, and return to the start node."""
         self._walk.restart()
+
+    @property
+    def seed(self) -> int:
+        """The network's seed. `random.Random(agent.seed)` is a generator that no other thread can disturb."""
+        return self._network.seed
 
     @property
     def path(self) -> list[Visit]:

@@ -1,12 +1,16 @@
 """Environments that run at compiled speed."""
 
+import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import TypingError
 
-from deap_gnp.engine import batch
+from deap_gnp.engine import batch, jit
+from deap_gnp.engine.checked import NotANumber
 from deap_gnp.engine.genes import Stack
 from deap_gnp.engine.interpreter import Rates, walk_fields
 from deap_gnp.engine.stepper import Walk
@@ -17,6 +21,8 @@ from deap_gnp.environments.tracing import Tracing, Visit
 from deap_gnp.network import Network
 from deap_gnp.nodes import NodeSet
 from deap_gnp.support import checks
+
+MAX_STEPS = 10_000_000  # a world that never ends gets this far in seconds
 
 
 class Episodes(NamedTuple):
@@ -36,16 +42,30 @@ class CompiledEnvironment(Environment):
         state: What an episode changes: each field's name and first value, a number or an array. Any field can be an
             objective, and so can a function of the final state.
         n_agents: So many agents share the network and take steps in turn, each with its own current node.
+        max_steps: An episode that takes more is an error, since its world probably never ends.
+
+    Raises:
+        ValueError: If `world` is not one. Playing raises it if the world indexes outside an array, gives NaN to
+            `section` or as a reward, or goes past `max_steps`.
     """
 
     def __init__(
-        self, nodeset: NodeSet, world: World, state: Mapping[str, Any] | None = None, *, n_agents: int = 1
+        self,
+        nodeset: NodeSet,
+        world: World,
+        state: Mapping[str, object] | None = None,
+        *,
+        n_agents: int = 1,
+        max_steps: int = MAX_STEPS,
     ) -> None:
         if not hasattr(world, "_fields") or not all(hasattr(world, name) for name in ("advance", "judge", "act")):
             raise ValueError("a world must be a NamedTuple with the methods advance, judge and act")
-        self.nodeset, self.world = nodeset, world
+        self.nodeset = nodeset
+        self.world = world
+        self.is_bundled = jit.is_bundled(type(world))
         self.n_agents = checks.whole("n_agents", n_agents, 1, MAX_AGENTS)
-        self.state = {**BASE_STATE, **(state or {})}
+        self.max_steps = math.inf if self.is_bundled else checks.whole("max_steps", max_steps, 1)
+        self.state: dict[str, Any] = {**BASE_STATE, **(state or {})}
         self.state["score"] = float(self.state["score"])  # a whole number here would drop fractions without a word
         fields = [(name, np.asarray(value).dtype, np.shape(value)) for name, value in self.state.items()]
         self._initial = np.zeros(1, np.dtype(walk_fields(self.n_agents) + fields, align=True))
@@ -71,29 +91,85 @@ class CompiledEnvironment(Environment):
         n_outputs: int = 0,
     ) -> Episodes:
         """Play the episodes, and record `state.output` for the first `n_outputs` steps."""
-        vocabulary, genes = self.nodeset.vocabulary, Stack.of(networks)
-        validate(genes, vocabulary.table)
-        genes.flat["taken"] = 0
-        states = self._initial.repeat(len(networks))
-        states["_start"], states["_rng"] = genes.bounds[:-1], 0 if seeds is None else seeds
-        outputs = np.zeros((len(networks), n_outputs), np.int16)
-        batch.run(self.world, states, genes.flat, vocabulary.rules(genes.n_subnodes), rates, outputs, n_threads)
-        for state in states[np.flatnonzero(states["_failed"])[:1]]:
-            raise vocabulary.function(genes.flat[state["_last"]]).bad_outcome(int(state["_outcome"]))
-        return Episodes(genes, states, outputs)
+        episodes = self._prepare(networks, seeds, n_outputs)
+        try:
+            self._play_all(episodes, rates, n_threads)
+        except (IndexError, ValueError) as error:
+            if not jit.IS_DISABLED:
+                self._explain_failure(self._prepare(networks, seeds, 0), rates)
+            raise ValueError(str(error)) from error
+        genes, states, _ = episodes
+        if states["_failed"].any():
+            state = states[states["_failed"].argmax()]
+            raise self.nodeset.vocabulary.function(genes.flat[state["_last"]]).bad_outcome(int(state["_outcome"]))
+        if not self.is_bundled and states["step"].max() > self.max_steps:
+            raise self._endless()
+        return episodes
 
     def trace(self, network: Network) -> list[Visit]:
-        """The world's methods run as plain Python here, so they can be debugged, and their indexing is checked."""
+        """The world's methods run as plain Python here, so they can be debugged."""
         check_vocabulary([network], self.nodeset)
         network.validate()
         world = Tracing(self.world, network.vocabulary, network.n_subnodes)
-        rules = network.vocabulary.rules(network.n_subnodes, compiled=False)
-        walk = Walk(world, deepcopy(self.state), network.genes, rules, None, network.seed, self.n_agents)
-        while walk.step():
-            pass
-        if walk.state._failed:
-            raise network.vocabulary.function(network.genes.flat[walk.state._last]).bad_outcome(walk.state._outcome)
+        self._play_in_python(world, network.genes, network.seed, None, np.zeros(0))
         return world.path
+
+    def _prepare(self, networks: Sequence[np.ndarray], seeds: np.ndarray | None, n_outputs: int) -> Episodes:
+        genes = Stack.of(networks)
+        validate(genes, self.nodeset.vocabulary.table)
+        genes.flat["taken"] = 0
+        states = self._initial.repeat(len(networks))
+        states["_start"] = genes.bounds[:-1]
+        states["_rng"] = 0 if seeds is None else seeds
+        return Episodes(genes, states, np.zeros((len(networks), n_outputs), np.int16))
+
+    def _play_all(self, episodes: Episodes, rates: Rates | None, n_threads: int) -> None:
+        genes, states, outputs = episodes
+        if not jit.IS_DISABLED:
+            rules = self.nodeset.vocabulary.rules(genes.n_subnodes)
+            batch.run(self.world, states, genes.flat, rules, rates, outputs, n_threads, self.max_steps)
+            return
+        for network, state, output in zip(genes, states, outputs, strict=True):
+            walk = self._play_in_python(self.world, network, int(state["_rng"]), rates, output)
+            network[:] = walk.result()
+            for field in self.state:
+                state[field] = getattr(walk.state, field)
+
+    def _explain_failure(self, episodes: Episodes, rates: Rates | None) -> None:
+        """Compiled code cannot say where it failed. Find the episode, and let it fail again in Python, which can."""
+        for network, seed in zip(episodes.genes, episodes.states["_rng"], strict=True):
+            try:
+                self._play_all(self._prepare([network], seed, 0), rates, 1)
+            except (IndexError, ValueError):
+                with suppress(TypingError):  # the world calls a compiled function that needs a compiled state
+                    self._play_in_python(self.world, network, int(seed), rates, np.zeros(0))
+                return
+
+    def _play_in_python(
+        self, world: World, genes: np.ndarray, seed: int, rates: Rates | None, outputs: np.ndarray
+    ) -> Walk:
+        vocabulary = self.nodeset.vocabulary
+        rules = vocabulary.rules(genes.shape[1], compiled=False)
+        walk = Walk(world, deepcopy(self.state), genes, rules, rates, seed, self.n_agents)
+        state = walk.state
+        try:
+            while walk.step():
+                if state.step >= self.max_steps:
+                    raise self._endless()
+                if state.step < len(outputs):
+                    outputs[state.step] = state.output
+        except IndexError as error:
+            raise ValueError(f"the world indexed outside an array at step {state.step}: {error}") from error
+        except NotANumber as error:
+            raise vocabulary.function(genes.flat[state._last]).bad_outcome(math.nan) from error
+        if state._failed:
+            raise vocabulary.function(genes.flat[state._last]).bad_outcome(state._outcome)
+        return walk
+
+    def _endless(self) -> ValueError:
+        return ValueError(
+            f"an episode has not ended in {self.max_steps:,} steps: make advance return DONE, or raise max_steps="
+        )
 
     def _measure(self, objective: Objective, states: np.ndarray) -> np.ndarray:
         if callable(objective):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from operator import itemgetter
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -14,17 +14,28 @@ from deap_gnp.nodes import NodeSet
 from deap_gnp.support import checks
 
 _MAX_STEPS = 100_000  # for tasks that set no limit of their own
+_UNBOUNDED = 1e30  # tasks often write the largest float32 for infinity
+
+# A trial is given up after at least so many episodes, if its mean is so many standard errors below the threshold.
+_MIN_EPISODES = 5
+_STANDARD_ERRORS = 3
 
 
 class GymTask(Simulation):
     """A judgment for each number observed, with an evolved cut, and an action for each of the task's.
 
-    The score is the mean return over the seeds 0 to `n_episodes` - 1. If the task has a reward threshold, the first
-    return below it ends the trial and stands for the rest, so that only good networks cost many episodes.
+    The score is the mean return over the seeds 0 to `n_episodes` - 1. So that only good networks cost many episodes, a
+    trial ends early once its mean is clearly below the task's reward threshold, and is then the mean so far.
 
     Args:
         task: An environment, or its registered name.
+        n_episodes: The episodes in a whole trial.
+
+    Raises:
+        ValueError: If the task is unknown, or its actions are not discrete.
     """
+
+    is_bundled = True
 
     def __init__(self, task: Any, n_episodes: int = 30) -> None:
         try:
@@ -37,9 +48,8 @@ class GymTask(Simulation):
         self._threshold = getattr(self.task.spec, "reward_threshold", None)
         self._actions = range(self.task.action_space.start, self.task.action_space.start + self.task.action_space.n)
         nodeset = NodeSet(time_limit=10)
-        for index, values in enumerate(self._explore().T):
-            low, high = float(values.min()), float(values.max())
-            nodeset.add_judgment(itemgetter(index), 2, cuts=(low, high), name=f"observation {index}")
+        for index, cuts in enumerate(self._ranges()):
+            nodeset.add_judgment(itemgetter(index), 2, cuts=cuts, name=f"observation {index}")
         for action in self._actions:
             nodeset.add_action(partial(_choose, action), name=f"action {action}")
         super().__init__(nodeset, self._trial)
@@ -52,9 +62,15 @@ class GymTask(Simulation):
         returns = []
         for total in self._episodes(agent, range(self.n_episodes)):
             returns.append(total)
-            if self._threshold is not None and total < self._threshold:
+            if self._is_hopeless(returns):
                 break
-        return (sum(returns) + returns[-1] * (self.n_episodes - len(returns))) / self.n_episodes
+        return sum(returns) / len(returns)
+
+    def _is_hopeless(self, returns: list[float]) -> bool:
+        if self._threshold is None or len(returns) < _MIN_EPISODES:
+            return False
+        standard_error = np.std(returns, ddof=1) / np.sqrt(len(returns))
+        return bool(np.mean(returns) + _STANDARD_ERRORS * standard_error < self._threshold)
 
     def _episodes(self, agent: Any, seeds: range) -> Iterator[float]:
         for seed in seeds:
@@ -76,6 +92,14 @@ class GymTask(Simulation):
             observation = gymnasium.spaces.flatten(self.task.observation_space, observation)
         return observation.ravel().tolist()
 
+    def _ranges(self) -> list[tuple[float, float]]:
+        """Return the range of each number observed: the space's bound on each side where it has one."""
+        seen = self._explore()
+        low, high = _bounds(self.task.observation_space)
+        low = np.where(low > -_UNBOUNDED, low, seen.min(axis=0))
+        high = np.where(high < _UNBOUNDED, high, seen.max(axis=0))
+        return list(zip(low.tolist(), high.tolist(), strict=True))
+
     def _explore(self) -> np.ndarray:
         """Return what a random policy observes, since a space's own bounds are often infinite."""
         rng, seen = np.random.default_rng(0), [self._numbers(self.task.reset(seed=0)[0])]
@@ -85,6 +109,13 @@ class GymTask(Simulation):
             if terminated or truncated:
                 seen.append(self._numbers(self.task.reset()[0]))
         return np.array(seen)
+
+
+def _bounds(space: gymnasium.Space) -> tuple[np.ndarray, np.ndarray]:
+    if isinstance(space, gymnasium.spaces.MultiDiscrete):  # observed as its numbers, which flattening would encode
+        return space.start.ravel(), (space.start + space.nvec - 1).ravel()
+    box = cast(gymnasium.spaces.Box, gymnasium.spaces.flatten_space(space))
+    return box.low.astype(float), box.high.astype(float)
 
 
 def _choose(action: int, _: Any) -> int:

@@ -48,7 +48,7 @@ def _nearest(places: Any, origin: int, other_than: int) -> int:
 def _distance_left(state: Record) -> int:
     total = 0
     for tile in state.tiles:
-        total += _DISTANCE[tile, _nearest(state.holes, tile, GONE)] if tile != GONE else 0
+        total += int(_DISTANCE[tile, _nearest(state.holes, tile, GONE)]) if tile != GONE else 0
     return total
 
 

@@ -1,5 +1,6 @@
 """The best search we know, in one call."""
 
+import logging
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -59,8 +60,9 @@ def evolve(
     """
     evaluator = Evaluator(environment, sarsa, objective, n_jobs, parsimony)
     target = math.inf if target is None else checks.number("target", target, -math.inf)
-    n_subnodes, dearest = 2 if sarsa else 1, evaluator.most_episodes
-    checks.whole("max_evaluations", max_evaluations, dearest * max(8, len(population)))
+    n_subnodes = 2 if sarsa else 1
+    max_episodes_per_network = evaluator.most_episodes
+    checks.whole("max_evaluations", max_evaluations, max_episodes_per_network * max(8, len(population)))
     toolbox = base.Toolbox()
     toolbox.register("individual", _newcomer, environment.nodeset, n_subnodes)
     toolbox.register("evaluate", evaluator)
@@ -70,14 +72,29 @@ def evolve(
     def is_done(brood: list[Any], logbook: tools.Logbook) -> bool:
         best = max([individual.fitness.values[0] for individual in brood] + [past["max"] for past in logbook[-2:-1]])
         logbook[-1].update(evaluations=evaluator.episodes, max=best)
-        may_overspend = sarsa is not None and evaluator.episodes + dearest * max(8, len(brood) + 1) > max_evaluations
+        next_cost = max_episodes_per_network * max(8, len(brood) + 1)
+        may_overspend = sarsa is not None and evaluator.episodes + next_cost > max_evaluations
         return bool(callback and callback(brood, logbook)) or best >= target or may_overspend
 
     with seeded(seed):
         start = [Individual(network) for network in population]
         peaks, logbook = eaClimb(toolbox, max_evaluations, verbose=False, population=start, callback=is_done)
     logbook.header += ["evaluations", "max"]
+    if peaks[0].fitness.values[0] < target < math.inf and not environment.is_bundled:
+        _note_short_steps(environment.nodeset)
     return Result(peaks[0], evaluator.episodes, logbook)
+
+
+def _note_short_steps(nodeset: NodeSet) -> None:
+    """After a missed target, tell the user if no network could have asked every question before it acted."""
+    needed = 1 + sum(judgment.delay for judgment in nodeset.judgments)
+    if needed > nodeset.time_limit:
+        logging.getLogger("deap_gnp").warning(
+            "the target was missed, and time_limit=%d ends a step before it can ask every judgment and then act: "
+            "if an action depends on them all, use NodeSet(time_limit=%d)",
+            nodeset.time_limit,
+            needed,
+        )
 
 
 def _newcomer(nodeset: NodeSet, n_subnodes: int) -> Network:

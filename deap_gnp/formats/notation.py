@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from deap_gnp.engine.genes import JUDGMENT, MAX_NODES, MAX_SUBNODES, PROCESSING, START
+from deap_gnp.formats.timing import note_late_actions
 from deap_gnp.network import Network
 from deap_gnp.nodes import NodeSet
 from deap_gnp.support import checks, storage
@@ -21,7 +22,19 @@ def build(nodeset: NodeSet, nodes: Mapping[Any, Any], *, start: Any = None, n_su
             for each outcome; or a dict of "function", "next" and, as needed, "cuts", "parameter" and "q".
         start: The first node; by default the first given.
         n_subnodes: A node with fewer has its last repeated. By default, the most that any node has.
+
+    Returns:
+        The network. If `time_limit` can end one of its steps before the action, a note says so.
+
+    Raises:
+        ValueError: If a node does not fit its function, or leads to one that does not exist.
     """
+    network = _assemble(nodeset, nodes, start, n_subnodes)
+    note_late_actions(network)
+    return network
+
+
+def _assemble(nodeset: NodeSet, nodes: Mapping[Any, Any], start: Any, n_subnodes: int | None) -> Network:
     checks.whole("the number of nodes", len(nodes), 1, MAX_NODES)
     vocabulary, numbers = nodeset.vocabulary, {name: number for number, name in enumerate(nodes, 1)}
     rows = [node if isinstance(node, list) else [node] for node in nodes.values()]
@@ -81,7 +94,8 @@ def to_data(network: Network) -> dict[str, Any]:
 
 
 def from_data(data: dict[str, Any], nodeset: NodeSet) -> Network:
-    network = build(nodeset, {str(number): node for number, node in enumerate(data["nodes"], 1)}, start=data["start"])
+    nodes = {str(number): node for number, node in enumerate(data["nodes"], 1)}
+    network = _assemble(nodeset, nodes, data["start"], None)
     network.seed = data["seed"]
     return network
 

@@ -31,8 +31,11 @@ def count_jobs(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
 
 
-def in_threads(work: Callable[[slice], object], size: int, n_threads: int) -> None:
-    """Call `work` on equal shares of range(size). The threads end with the call, so a later fork is safe."""
+def in_threads(work: Callable[[slice], object], size: int, n_threads: int, stopped: threading.Event) -> None:
+    """Call `work` on equal shares of range(size). The threads end with the call, so a later fork is safe.
+
+    On an error or Ctrl-C, `stopped` is set. `work` should then return soon.
+    """
     n_threads = max(1, min(n_threads, size))
     edges = [size * thread // n_threads for thread in range(n_threads + 1)]
     own, *others = (slice(start, stop) for start, stop in pairwise(edges))
@@ -40,21 +43,28 @@ def in_threads(work: Callable[[slice], object], size: int, n_threads: int) -> No
         work(own)
         return
     with ThreadPoolExecutor(len(others)) as pool:
-        results = pool.map(work, others)
-        work(own)
-        list(results)  # raises what the other threads raised
+        try:
+            results = pool.map(work, others)
+            work(own)
+            list(results)  # raises what the other threads raised
+        except BaseException:
+            stopped.set()
+            raise
 
 
 def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item], n_threads: int) -> list[Result]:
     """`map`, for a function that spends its time in compiled code."""
     results: dict[int, Result] = {}
     places = iter(range(len(items)))  # shared, so that whichever thread is free takes the next
+    stopped = threading.Event()
 
     def work(_: slice) -> None:
         for place in places:
+            if stopped.is_set():
+                return
             results[place] = function(items[place])
 
-    in_threads(work, len(items), n_threads)
+    in_threads(work, len(items), n_threads, stopped)
     return [results[place] for place in range(len(items))]
 
 

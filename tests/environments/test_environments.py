@@ -170,6 +170,35 @@ def test_the_disk_cache_serves_no_stale_or_foreign_code(tmp_path):
     assert run(3, "ten") == ["30.0"]
 
 
+LAYOUT = """
+import enum
+from typing import NamedTuple
+import deap_gnp as gnp
+
+Bonus = enum.IntEnum("Bonus", {{"USUAL": {bonus}}})
+Pay = NamedTuple("Pay", [(name, float) for name in {fields}])
+
+class World(NamedTuple):
+    pay: Pay
+    def advance(self, state): return gnp.DONE if state.step else gnp.CONTINUE
+    def judge(self, state, gene): return 0
+    def act(self, state, gene): state.score += self.pay.gain - self.pay.loss + Bonus.USUAL.value
+
+nodeset = gnp.NodeSet(); nodeset.add_judgment("ask"); nodeset.add_action("do")
+world = gnp.CompiledEnvironment(nodeset, World(Pay(gain=50.0, loss=5.0)))
+print(gnp.Evaluator(world)(gnp.build(nodeset, {{1: ("do", 1)}}))[0])
+"""
+
+
+def test_the_disk_cache_sees_the_order_of_fields_and_the_values_of_enums(tmp_path):
+    for fields, bonus in (("gain", "loss"), 0), (("loss", "gain"), 0), (("loss", "gain"), 100):
+        (tmp_path / "layout.py").write_text(LAYOUT.format(fields=fields, bonus=bonus))
+        assert (
+            float(python("import layout", cwd=tmp_path, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}))
+            == 45 + bonus
+        )
+
+
 def test_without_a_writable_folder_kernels_compile_in_memory(monkeypatch):
     monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
     assert kernel(lambda x: x + 1)(1) == 2

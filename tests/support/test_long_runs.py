@@ -82,6 +82,17 @@ def test_a_cluster_gives_the_same_result_and_survives_a_lost_worker(command, tmp
     assert result["GA"]["return"] == pytest.approx(expected.loc["GA", "return"])
 
 
+def test_a_job_takes_its_data_along_so_that_a_lost_worker_loses_nothing(monkeypatch):
+    options = {"processes": False, "host": "127.0.0.1", "dashboard_address": None}
+    trader = trading.Trader(seed=0, max_evaluations=100, n_jobs=1)
+    expected = trading.walk_forward(trader, PRICES, 2).positions
+    with Client(n_workers=1, threads_per_worker=2, **options) as client, joblib.parallel_config(backend="dask"):
+        scattered, scatter = [], client.scatter
+        monkeypatch.setattr(client, "scatter", lambda data, **how: scattered.append(data) or scatter(data, **how))
+        assert trading.walk_forward(trader.variant("all", n_jobs=None), PRICES, 2).positions.equals(expected)
+    assert not scattered
+
+
 @pytest.mark.parametrize("options", [{}, {"preset": "paper"}, {"method": "ga"}, {"method": "gp"}], ids=str)
 def test_a_seed_holds_while_others_draw_from_random(options):
     """A Dask worker's own threads do that, in the middle of a task."""
