@@ -1,3 +1,7 @@
+from . import datasets as datasets
+from . import environments as environments
+from . import forecast as forecast
+from . import trading as trading
 from .engine.checked import section as section
 from .engine.jit import helper as helper
 from .engine.world import CONTINUE as CONTINUE

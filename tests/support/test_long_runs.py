@@ -83,7 +83,7 @@ def test_a_cluster_gives_the_same_result_and_survives_a_lost_worker(command, tmp
 
 
 def test_a_job_takes_its_data_along_so_that_a_lost_worker_loses_nothing(monkeypatch):
-    options = {"processes": False, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
     trader = trading.Trader(seed=0, max_evaluations=100, n_jobs=1)
     expected = trading.walk_forward(trader, PRICES, 2).positions
     with Client(n_workers=1, threads_per_worker=2, **options) as client, joblib.parallel_config(backend="dask"):
