@@ -1,4 +1,3 @@
-from . import datasets as datasets
 from . import environments as environments
 from . import forecast as forecast
 from . import trading as trading

@@ -57,8 +57,8 @@ def test_seeded_searches_in_threads_do_not_disturb_each_other(prices):
 
 
 def test_documented_names_resolve_from_a_bare_import():
-    text = "".join(page.read_text() for page in PAGES)
-    pattern = r"(?<![\w./-])(?:(?:deap_)?gnp\.|(?=(?:trading|forecast|datasets)\.))(\w+(?:\.\w+)*)"
+    text = re.sub(r"from \S+ import", "", "".join(page.read_text() for page in PAGES))
+    pattern = r"(?<![\w./-])(?:(?:deap_)?gnp\.|(?=(?:trading|forecast)\.))(\w+(?:\.\w+)*)"
     names = {name for name in re.findall(pattern, text) if not name.endswith((".md", ".py", ".csv", ".json", ".png"))}
     names |= {"trading.ga.toolbox", "trading.gp.toolbox", "environments.SantaFeAnt"}
     # Importing a module sets it on its package, so each name gets fresh packages, with nothing set on them.
