@@ -16,7 +16,7 @@ from deap_gnp.cli.console import (
     say_table,
 )
 from deap_gnp.cli.files import DayFirst, Decimal
-from deap_gnp.cli.output import Out, Overwrite, claim
+from deap_gnp.cli.output import Out, Overwrite, output_folder, remove_former_results
 
 
 def forecast(
@@ -59,15 +59,16 @@ def forecast(
         seed=seed,
         checkpoint=checkpoint,
     )
-    claim(out, overwrite)
-    with progress_bar("Evolving", checkpoint) as progress:
-        study = Study(forecaster, table, target, steps, progress)
-    if out:
-        from deap_gnp.forecast.report import write_study
+    with output_folder(out, overwrite):
+        with progress_bar("Evolving", checkpoint) as progress:
+            study = Study(forecaster, table, target, steps, progress)
+        if out:
+            from deap_gnp.forecast.report import write_study
 
-        forecaster.save(out / "model.json")
-        storage.write(out / "forecast.csv", study.future.to_csv(index_label="time"))
-        write_study(out / "report.html", study)
+            remove_former_results(out)
+            forecaster.save(out / "model.json")
+            storage.write(out / "forecast.csv", study.future.to_csv(index_label="time"))
+            write_study(out / "report.html", study)
     if as_json:
         say_json(study.to_json())
         return

@@ -13,6 +13,10 @@ from deap_gnp.cli.files import Reading, reads_prices
 def signal(
     model: Annotated[Path, typer.Argument(help="A model.json from trade --out.")],
     file: Annotated[Path, typer.Argument(help="Prices from before the end of training to the latest closed bar.")],
+    other_instrument: Annotated[
+        bool, typer.Option("--other-instrument", help="Accept an instrument that the model was not trained on.")
+    ] = False,
+    closed: Annotated[bool, typer.Option("--closed", help="The last bar, such as today's, has closed.")] = False,
     as_json: AsJson = False,
     *,
     reading: Reading,
@@ -22,8 +26,8 @@ def signal(
 
     trader = trading.Trader.load(model)
     prices = trading.read_prices(file, extra=trader.columns, **reading)
-    advice = trader.signal(prices)
+    advice = trader.signal(prices, other_instrument=other_instrument, closed=closed)
     if as_json:
-        say_json(advice._asdict())
+        say_json(advice._asdict() | {"settings": trader.conditions()})
     else:
-        say(str(advice))
+        say(f"{advice}\n{trader.conditions_text()}")

@@ -20,9 +20,11 @@ from deap_gnp.cli.console import (
     say_table,
 )
 from deap_gnp.cli.files import PriceFiles, Reading, read_instruments, reads_prices
-from deap_gnp.cli.output import Out, Overwrite, claim
+from deap_gnp.cli.output import Out, Overwrite, output_folder, remove_former_results
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from deap_gnp.trading.analysis.study import Study
 
 
@@ -40,7 +42,7 @@ def trade(
     lot: Annotated[float | None, typer.Option(help="Trade in multiples of so many shares.")] = None,
     short: Annotated[bool, typer.Option("--short", help="A sale goes short.")] = False,
     indicator: Annotated[
-        list[str] | None, typer.Option(help="Also use this column or ta function; repeatable.")
+        list[str] | None, typer.Option(help="Also use this column or ta function, or close/NAME; repeatable.")
     ] = None,
     max_evaluations: Budget = None,
     one_rule: Annotated[bool, typer.Option("--one-rule", help="Train one rule across all files.")] = False,
@@ -70,28 +72,30 @@ def trade(
         method, preset=preset, cost=cost, cash=cash, slippage=slippage, lot=lot, short=short, indicators=indicator,
         objective=objective, max_evaluations=max_evaluations, seed=seed, checkpoint=checkpoint,
     )  # fmt: skip
-    instruments = read_instruments(files, extra=indicator or (), **reading)
-    claim(out, overwrite)
-    with progress_bar("Evolving", checkpoint) as progress, cluster(scheduler), owning(checkpoint):
-        study = Study(
-            model, instruments, test_from, one_rule=one_rule, folds=walk_forward, rolling=rolling, progress=progress
+    instruments = read_instruments(files, extra=model.columns, **reading)
+    instruments = {name: _closed_bars(name, prices) for name, prices in instruments.items()}
+    with output_folder(out, overwrite):
+        with progress_bar("Evolving", checkpoint) as progress, cluster(scheduler), owning(checkpoint):
+            study = Study(
+                model, instruments, test_from, one_rule=one_rule, folds=walk_forward, rolling=rolling, progress=progress
+            )
+            live = study.fit("live", instruments, progress) if refit else {}
+            chances = [
+                trading.shuffle_test(model.variant(f"shuffle-{name}"), p, shuffles, progress=progress)
+                for name, p in instruments.items()
+                if shuffles is not None
+            ]
+        shuffled = dict(zip(instruments, holm(chances), strict=True)) if chances else {}
+        verdict = study.verdict + "".join(
+            f" With {name}'s bars shuffled, the search finds as fit a rule {chance:.0%} of the time."
+            for name, chance in shuffled.items()
         )
-        live = study.fit("live", instruments, progress) if refit else {}
-        chances = [
-            trading.shuffle_test(model.variant(f"shuffle-{name}"), p, shuffles, progress=progress)
-            for name, p in instruments.items()
-            if shuffles is not None
-        ]
-    shuffled = dict(zip(instruments, holm(chances), strict=True)) if chances else {}
-    verdict = study.verdict + "".join(
-        f" With {name}'s bars shuffled, the search finds as fit a rule {chance:.0%} of the time."
-        for name, chance in shuffled.items()
-    )
-    if out:
-        from deap_gnp.trading.analysis.report import write_study
+        if out:
+            from deap_gnp.trading.analysis.report import write_study
 
-        study.write(out, live)
-        write_study(out / "report.html", study, verdict)
+            remove_former_results(out)
+            study.write(out, live)
+            write_study(out / "report.html", study, verdict)
     if as_json:
         say_json(study.to_json() | ({"shuffle_p_values": shuffled} if shuffled else {}))
     else:
@@ -99,7 +103,17 @@ def trade(
         say(verdict + (f"\nThe report is {out / 'report.html'}" if out else ""))
 
 
+def _closed_bars(name: str, prices: "pd.DataFrame") -> "pd.DataFrame":
+    from deap_gnp.support import tables
+    from deap_gnp.trading import clock
+
+    bars, notes = clock.closed_bars(prices)
+    tables.report(name, notes)
+    return bars
+
+
 def _show(study: "Study") -> None:
+    say(study.model.conditions_text() + "\n")
     for name, result in study.results.items():
         say(f"{name}\nTraining: {result.train.span}\nTest:     {result.test.span}{study.note}")
         say_table(result.table())

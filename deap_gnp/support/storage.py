@@ -12,8 +12,23 @@ import numpy as np
 T = TypeVar("T")
 File = str | os.PathLike[str]
 
-VERSION = 1
+Json = dict[str, Any]  # a saved object, whose values are of JSON's types
+
 MAX_BYTES = 200_000_000
+
+
+def _trader_from_version_1(saved: Json) -> Json:
+    """Version 1 knows neither its instruments nor where its walks stood, so it begins every test afresh."""
+    return saved | {"setup": saved["setup"] | {"instruments": [], "bars_needed": {}}, "states": []}
+
+
+# For each kind of file, the steps from version 1 to 2, from 2 to 3, and so on.
+_MIGRATIONS: dict[str, list[Callable[[Json], Json]]] = {"trader": [_trader_from_version_1]}
+
+
+def version(kind: str) -> int:
+    """Return the format version in which this kind of file is written."""
+    return 1 + len(_MIGRATIONS.get(kind, []))
 
 
 def write(path: File, text: str) -> None:
@@ -34,7 +49,9 @@ def write(path: File, text: str) -> None:
 
 def dumps(kind: str, content: Any) -> str:
     content = json.loads(json.dumps(content, default=_plain, allow_nan=False))
-    return json.dumps({"format": f"deap_gnp.{kind}", "version": VERSION, "sha256": digest(content), kind: content})
+    return json.dumps(
+        {"format": f"deap_gnp.{kind}", "version": version(kind), "sha256": digest(content), kind: content}
+    )
 
 
 def loads(kind: str, text: str | bytes, build: Callable[[Any], T], source: str = "the text") -> T:
@@ -45,12 +62,16 @@ def loads(kind: str, text: str | bytes, build: Callable[[Any], T], source: str =
         raise ValueError(f"{source} is damaged, or is not a saved {kind}: it is not valid JSON") from None
     if not isinstance(document, dict) or document.get("format") != f"deap_gnp.{kind}":
         raise ValueError(f"{source} is not a {kind} saved by deap_gnp")
-    if document.get("version") != VERSION:
-        raise ValueError(f"{source} has format version {document.get('version')}, and this release reads {VERSION}")
+    found = document.get("version")
+    if not isinstance(found, int) or not 1 <= found <= version(kind):
+        raise ValueError(f"{source} has format version {found}, and this release reads up to {version(kind)}")
     if document.get("sha256") != digest(document.get(kind)):
         raise ValueError(f"{source} is damaged: its content does not match its checksum")
     try:
-        return build(document[kind])
+        content = document[kind]
+        for migrate in _MIGRATIONS.get(kind, [])[found - 1 :]:
+            content = migrate(content)
+        return build(content)
     except (LookupError, TypeError, AttributeError) as error:
         raise ValueError(f"{source} is damaged: {error!r}") from error
 

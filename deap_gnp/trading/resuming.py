@@ -13,6 +13,7 @@ from deap_gnp.support import storage
 from deap_gnp.support.checkpoint import Checkpoint, Manifest, hash_array, open_checkpoint
 from deap_gnp.trading.data.prices import locate
 from deap_gnp.trading.simulation.market import Market
+from deap_gnp.trading.simulation.span import Span
 
 if TYPE_CHECKING:
     from deap_gnp.trading.trader import Trader
@@ -25,6 +26,7 @@ _FIRST_RELEASE_DEFAULTS: dict[str | None, dict[str, object]] = {
     None: {"max_evaluations": 100_000, "sarsa": None},
     "paper": {"max_evaluations": 89_701, "sarsa": {"alpha": 0.1, "gamma": 0.3, "epsilon": 0.1, "scoring": "online"}},
 }
+_FIRST_RELEASE_SETUP = ("terms", "paper", "floor", "indicators", "quantiles", "warm_up", "trained", "gaps")
 
 
 def checkpoint_of(
@@ -67,7 +69,8 @@ def _owns_first_release_result(
 
     usual_objective = "closed_profit" if saved["setup"]["paper"] else "profit"
     settings = _FIRST_RELEASE_DEFAULTS[trader.preset] | dict(chosen)
-    settings |= {"objective": objective or usual_objective, "setup": saved["setup"]}
+    hashed_setup = {key: saved["setup"][key] for key in _FIRST_RELEASE_SETUP}  # loading adds later formats' keys
+    settings |= {"objective": objective or usual_objective, "setup": hashed_setup}
     # An option that it did not have changes the hash, unless that option is off.
     known = {*saved["settings"], "sarsa"}
     settings = {name: value for name, value in settings.items() if name in known or value}
@@ -89,4 +92,4 @@ def _owns_first_release_result(
     if not sources:
         return True
     setup = trader.load(result, trader.indicators).setup
-    return [hash_array(Market.under(setup, bars).cells) for bars in training] == manifest["data"][::3]
+    return [hash_array(Market.under(setup, Span(bars, warm_up)).cells) for bars in training] == manifest["data"][::3]

@@ -4,7 +4,7 @@ import copy
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -22,10 +22,29 @@ from deap_gnp.trading.search.task import Method, Task, vote
 from deap_gnp.trading.simulation.backtest import Backtest
 from deap_gnp.trading.simulation.market import Market
 from deap_gnp.trading.simulation.setup import Setup, terms_of
+from deap_gnp.trading.simulation.span import Date, span_to_test
+from deap_gnp.trading.simulation.world import RuleState
 
 METHODS: dict[str, Method] = {"gnp": gnp, "ga": ga, "gp": gp}
 _OBJECTIVES = {"profit": "log_return", "sharpe": "sharpe", "sortino": "sortino"}
 _PRESET: Any = "as the preset has it"  # tells a `sarsa` that was left out from one that is None
+_EVALUATIONS = 100_000
+_PAPER_EVALUATIONS = 300 + 299 * 299  # 300 generations of 300, in which the elite is not evaluated again
+
+
+class CommitteeState(NamedTuple):
+    """What a committee remembers between two bars."""
+
+    position: int  # which it keeps while there is no majority
+    members: list[RuleState]
+
+
+class Decision(NamedTuple):
+    """A committee's walk through a market."""
+
+    positions: np.ndarray  # the majority's, at each bar
+    votes: np.ndarray  # members x bars
+    state: CommitteeState  # after the last bar
 
 
 class Trader:
@@ -37,12 +56,22 @@ class Trader:
         objective: "profit", "sharpe", "sortino", or a function of a `Backtest` to maximise.
         sarsa: How networks learn. The paper's preset learns online; otherwise they do not, unless this is given.
         max_evaluations: The episodes to simulate: by default 100,000, or the paper's 300 generations.
+        seed: One seed gives one result.
+        n_jobs: How many cores to use; by default all.
         checkpoint: A folder in which `fit` keeps its progress, and from which it resumes.
 
     Attributes:
         members_: Each rule, with its share of the vote.
         history_: The best fitness so far, by the episodes spent, for each generation.
+        states_: Where the committee stood when training ended, for each instrument.
+
+    Raises:
+        ValueError: If a setting is unknown or out of range.
     """
+
+    members_: list[tuple[Any, float]]
+    history_: pd.Series
+    states_: list[CommitteeState]
 
     def __init__(
         self,
@@ -54,7 +83,7 @@ class Trader:
         slippage: float | None = None,
         lot: float | None = None,
         short: bool = False,
-        indicators: Any = None,
+        indicators: custom.Sources = None,
         objective: Objective | None = None,
         sarsa: Sarsa | None = _PRESET,
         max_evaluations: int | None = None,
@@ -62,17 +91,22 @@ class Trader:
         n_jobs: int | None = None,
         checkpoint: storage.File | None = None,
     ) -> None:
-        self.method, self.preset = checks.choice("method", method, METHODS), preset
+        self.method = checks.choice("method", method, METHODS)
+        self.preset = preset
         self.terms = terms_of(preset, cost=cost, cash=cash, slippage=slippage, lot=lot)
-        self.short, self.indicators, self.seed, self.n_jobs = short, custom.by_name(indicators), seed, n_jobs
+        self.short = short
+        self.indicators = custom.by_name(indicators)
         self.objective = (
             objective if callable(objective) else checks.choice("objective", objective, (None, *_OBJECTIVES))
         )
-        self.sarsa = (Sarsa(scoring="online") if preset else None) if sarsa is _PRESET else sarsa
-        usual = 300 + 299 * 299 if preset else 100_000
-        self.max_evaluations = (
-            usual if max_evaluations is None else checks.whole("max_evaluations", max_evaluations, 20)
-        )
+        usual_sarsa = Sarsa(scoring="online") if preset else None
+        self.sarsa = usual_sarsa if sarsa is _PRESET else sarsa
+        if max_evaluations is None:
+            self.max_evaluations = _PAPER_EVALUATIONS if preset else _EVALUATIONS
+        else:
+            self.max_evaluations = checks.whole("max_evaluations", max_evaluations, 20)
+        self.seed = seed
+        self.n_jobs = n_jobs
         self.checkpoint = checkpoint
         left_out = {"sarsa": sarsa is _PRESET, "max_evaluations": max_evaluations is None}
         self._defaults = {name: getattr(self, name) for name in left_out if left_out[name]}
@@ -81,31 +115,40 @@ class Trader:
     def fit(
         self,
         prices: Instruments,
-        start: Any = None,
+        start: Date | None = None,
         *,
         progress: Callable[[float], object] | None = None,
     ) -> Self:
         """Evolve on one instrument's bars, or one rule across a list or dict of several.
 
         Args:
+            prices: The training bars.
             start: The first bar to trade, if later than the warm-up's end.
             progress: Called with the share of the work done.
+
+        Returns:
+            The trader itself.
+
+        Raises:
+            ValueError: As for `Market`, or if the checkpoint is another run's.
         """
         # The baselines read indicators by their training levels, so of the preset they take only the terms.
         preset = self.preset if self.method == "gnp" else None
         options: dict[str, Any] = {"short": self.short, "indicators": self.indicators, **self.terms._asdict()}
-        setup, tables = Setup.fit(as_list(prices), start, preset=preset, **options)
+        setup, spans = Setup.fit(prices, start, preset=preset, **options)
         objective = self.objective or ("closed_profit" if preset else "profit")
-        markets = [Market.under(setup, bars) for bars in tables]
+        markets = [Market.under(setup, span) for span in spans]
         measure = _OBJECTIVES.get(objective, objective) if isinstance(objective, str) else objective
         with checkpoint_of(self, as_list(prices), start, markets) as checkpoint:
             if checkpoint.result:
                 done = self.load(checkpoint.result, self.indicators)
-                return self._adopt(done.setup, done.members_, list(done.history_.items()))
+                return self._adopt(done.setup, done.members_, list(done.history_.items()), done.states_)
             task = Task(markets, measure, self.max_evaluations, self.sarsa, self.n_jobs, progress, checkpoint)
             with seeded(self.seed):
                 members = METHODS[self.method].search(task)
-            checkpoint.finish(self._adopt(setup, members, task.history).save)
+            self._adopt(setup, members, task.history, states=[])
+            self.states_ = [self.decide(market).state for market in markets]
+            checkpoint.finish(self.save)
         return self
 
     def variant(self, name: str, **settings: Any) -> Self:
@@ -120,32 +163,83 @@ class Trader:
         settings = self._settings() | {"sarsa": self.sarsa}
         return {name: value for name, value in settings.items() if (name, value) not in self._defaults.items()}
 
-    def backtest(self, prices: pd.DataFrame, start: Any = None) -> Backtest:
-        """Trade from `start`, by default the first bar after training. Earlier bars only warm up the indicators."""
-        market = Market.under(self.setup, self.setup.bars_to_test(prices, start))
-        return market.record(self.decide(market)[0])
+    def backtest(self, prices: pd.DataFrame, start: Date | None = None) -> Backtest:
+        """Trade with a new account, which buys at its first open if the rules are already long.
 
-    def signal(self, prices: pd.DataFrame) -> Signal:
-        """Return the position to hold from the next open, replaying from the first bar after training."""
-        return next_signal(self, prices)
+        On later bars of an instrument that they were trained on, the rules carry on from where training ended. On any
+        others they begin afresh.
+
+        Args:
+            prices: Any instrument's. Bars before `start` are history for the indicators.
+            start: Where the account opens; by default the first bar after training.
+
+        Returns:
+            The record, beside that of buy-and-hold.
+
+        Raises:
+            ValueError: If there is no bar to test, or an indicator in use has a blank or too little history.
+        """
+        used = set(self.importance().index)
+        span = span_to_test(self.setup, self.setup.clean(prices), start, used)
+        market = Market.under(self.setup, span, used)
+        return market.record(self.decide(market).positions, used)
+
+    def signal(self, prices: pd.DataFrame, *, other_instrument: bool = False, closed: bool = False) -> Signal:
+        """Say what to hold from the next open, by walking all the bars since training as `backtest` does.
+
+        Args:
+            prices: From before the end of training up to the present.
+            other_instrument: Accept prices of an instrument that the model was not trained on.
+            closed: The last bar has closed, although its time, such as today, has not fully passed.
+
+        Returns:
+            The position, the order that gets there, and why.
+
+        Raises:
+            ValueError: If the prices are another instrument's, have another size of bar, or lack bars or values that
+                the rules need.
+        """
+        return next_signal(self, prices, other_instrument, closed)
 
     @property
     def columns(self) -> list[str]:
         """The names among its indicators, which may be those of extra columns."""
-        return [source for source in self.indicators.values() if isinstance(source, str)]
+        return custom.column_names(self.indicators)
 
     def clean(self, prices: pd.DataFrame) -> pd.DataFrame:
+        """Return the prices in their clean form, with the extra columns that its indicators name."""
         return as_prices(prices, self.columns)
 
-    def decide(self, market: Market) -> tuple[np.ndarray, np.ndarray]:
-        """Return the committee's position at each bar, and each member's."""
+    def state_before(self, market: Market) -> CommitteeState:
+        """Return what the committee remembers before a market's first bar."""
+        if market.span.resumes is None:
+            return CommitteeState(0, [{} for _ in self.members_])
+        return self.states_[market.span.resumes]
+
+    def decide(self, market: Market) -> Decision:
+        """Walk each member through a market, and take the vote at each bar."""
         rules, shares = zip(*self.members_, strict=True)
-        positions = METHODS[self.method].positions(rules, market)
-        return vote(positions, shares, self.setup.floor), positions
+        before = self.state_before(market)
+        walk = METHODS[self.method].walk
+        walks = [walk(rule, market, state) for rule, state in zip(rules, before.members, strict=True)]
+        votes = np.array([positions for positions, _ in walks])
+        positions = vote(votes, shares, self.setup.exit_position, before.position)
+        return Decision(positions, votes, CommitteeState(int(positions[-1]), [state for _, state in walks]))
+
+    def conditions(self) -> dict[str, object]:
+        """Return the settings that any result should be read with: the broker's terms, shorting and the seed."""
+        return self.terms._asdict() | {"short": self.short, "seed": self.seed}
+
+    def conditions_text(self) -> str:
+        """Return `conditions` as a sentence."""
+        shorting = "shorting allowed" if self.short else "no shorting"
+        seed = "no fixed seed" if self.seed is None else f"seed {self.seed}"
+        return f"{self.terms}; {shorting}; {seed}."
 
     def importance(self) -> pd.Series:
         """Return, for each indicator in use, the share of the vote that consults it."""
-        setup, shares = self.setup, Counter[str]()
+        setup = self.setup
+        shares = Counter[str]()
         for rule, share in self.members_:
             shares.update(dict.fromkeys(sorted(METHODS[self.method].indicators(rule, setup)), share))
         return pd.Series(dict(shares.most_common()), dtype=float)
@@ -169,26 +263,41 @@ class Trader:
             "indicators": {name: None if callable(source) else source for name, source in self.indicators.items()},
             "members": [(METHODS[self.method].to_data(rule), share) for rule, share in self.members_],
             "history": list(self.history_.items()),
+            "states": [state._asdict() for state in self.states_],
         }
         storage.save("trader", path, content)
 
     @classmethod
-    def load(cls, path: storage.File, indicators: Any = None) -> Self:
-        """Read a saved model. If it was fitted with functions as `indicators`, pass them again."""
+    def load(cls, path: storage.File, indicators: custom.Sources = None) -> Self:
+        """Read a saved model.
+
+        Args:
+            path: A file from `save`, of this release or an earlier one.
+            indicators: The functions among the indicators that it was fitted with, since no code is saved.
+
+        Returns:
+            The fitted trader.
+
+        Raises:
+            ValueError: If the file is damaged or is no model, or a function is missing.
+        """
         return storage.load("trader", path, lambda saved: cls._from_json(saved, custom.by_name(indicators)))
 
     @classmethod
-    def _from_json(cls, saved: dict[str, Any], given: dict[str, Any]) -> Self:
-        sources = {name: source or given.get(name) for name, source in saved["indicators"].items()}
-        for name in (name for name, source in sources.items() if source is None):
-            raise ValueError(f"the model uses your function {name!r}: pass it to Trader.load as indicators=")
+    def _from_json(cls, saved: storage.Json, given: dict[str, custom.Source]) -> Self:
+        missing = [name for name, source in saved["indicators"].items() if source is None and name not in given]
+        if missing:
+            raise ValueError(f"the model uses your functions {missing}: pass them to Trader.load as indicators=")
+        sources = {name: source or given[name] for name, source in saved["indicators"].items()}
         trader = cls(**saved["settings"], indicators=sources, sarsa=saved["sarsa"] and Sarsa(**saved["sarsa"]))
         setup = Setup.from_json(saved["setup"], sources)
         members = [(METHODS[trader.method].from_data(rule, setup), share) for rule, share in saved["members"]]
-        return trader._adopt(setup, members, saved["history"])
+        states = [CommitteeState(**state) for state in saved["states"]]
+        return trader._adopt(setup, members, saved["history"], states)
 
     @property
     def setup(self) -> Setup:
+        """What training settled besides the rules."""
         if self._setup is None:
             raise ValueError("the trader is not fitted yet: call fit first")
         return self._setup
@@ -197,7 +306,15 @@ class Trader:
         plain = {name: getattr(self, name) for name in ("method", "preset", "short", "max_evaluations", "seed")}
         return plain | self.terms._asdict() | {"objective": None if callable(self.objective) else self.objective}
 
-    def _adopt(self, setup: Setup, members: list[tuple[Any, float]], history: list[tuple[int, float]]) -> Self:
-        self._setup, self.members_ = setup, sorted(members, key=lambda member: -member[1])
+    def _adopt(
+        self,
+        setup: Setup,
+        members: list[tuple[Any, float]],
+        history: list[tuple[int, float]],
+        states: list[CommitteeState],
+    ) -> Self:
+        self._setup = setup
+        self.members_ = sorted(members, key=lambda member: -member[1])
+        self.states_ = states
         self.history_ = pd.Series(dict(history), name="fitness").rename_axis("episodes")
         return self

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from deap import algorithms
-from ta import momentum, trend
+from ta import momentum
 
 import deap_gnp as gnp
 from deap_gnp import datasets, trading
@@ -58,10 +58,11 @@ def test_a_run_repeats_keeps_its_budget_and_loads_as_it_was_saved(prices, tmp_pa
 def test_the_signal_is_the_backtests_next_position(prices, options):
     trader = quick(**options).fit(prices[:400])
     positions = trader.backtest(prices).positions
+    held = trader.backtest(prices, start="2000").positions
     for end in [400, *(400 + np.flatnonzero(positions.diff().fillna(0))[:4]), 555]:
         signal = trader.signal(prices[:end])
         assert signal.position == positions.iloc[end - 400]
-        assert (signal.order == "hold") == (signal.position == (positions.iloc[end - 401] if end > 400 else 0))
+        assert (signal.order == "hold") == (signal.position == held[prices.index[end - 1]])
         assert trader.signal(prices[340:end] * 0.97)[:3] == signal[:3]
     for lacking in prices[380:], prices[:390], prices.drop(prices.index[450:500]):
         with pytest.raises(ValueError, match=r"needs the 60 bars|lack the bars"):
@@ -90,7 +91,7 @@ def test_the_baselines_are_toolboxes(market, baseline):
     [
         (lambda text: text[:-40], "not valid JSON"),
         (lambda text: text.replace('"cost": 0.001', '"cost": 0.002'), "checksum"),
-        (lambda text: text.replace('"version": 1', '"version": 7'), "format version 7"),
+        (lambda text: text.replace('"version": 2', '"version": 7'), "format version 7"),
         (lambda text: json.dumps({"weights": []}), "not a trader"),
     ],
 )
@@ -112,7 +113,7 @@ def test_own_indicators_become_judgments_and_survive_saving(tmp_path):
         "slow": lambda b: b["close"].pct_change(99),
     }
     trader = quick(indicators=own, max_evaluations=25_000).fit(prices[:600])
-    assert (trader.importance().index[0], trader.setup.signals.warm_up) == ("tip", 100)
+    assert (trader.importance().index[0], trader.setup.features.warm_up) == ("tip", 100)
     trader.save(tmp_path / "model.json")
     with pytest.raises(ValueError, match="'slow'"):
         Trader.load(tmp_path / "model.json")
@@ -122,7 +123,7 @@ def test_own_indicators_become_judgments_and_survive_saving(tmp_path):
 @pytest.mark.parametrize(
     "source",
     [
-        trend.kst,
+        lambda b: b["close"] / b["close"].rolling(5, center=True).mean(),
         "tomorrow",
         lambda b: b["close"].shift(-1) < 0.93 * b["close"],
         lambda b: b["close"].shift(-1),

@@ -14,10 +14,11 @@ from deap_gnp.trading.analysis.validation import comparison_text
 
 
 def write_study(path: Path, study: Study, verdict: str) -> None:
-    sections = []
+    """Write the page of `deap-gnp trade`."""
+    sections = [Section("Settings", study.model.conditions_text())]
     if portfolio := study.portfolio:
         curves = [line(portfolio.buy_and_hold, "buy and hold", GREY), line(portfolio.equity, "rules", BLUE)]
-        sections = [
+        sections += [
             Section("Equal-weight portfolio, in the test", go.Figure(curves)),
             Section("Its figures", portfolio.table()),
         ]
@@ -37,19 +38,19 @@ def _sections(result: Result, test_note: str) -> Iterator[Section]:
         equity.add_trace(line(part.equity, "rule", BLUE, showlegend=part is test))
     equity.add_vrect(test.bars.index[0], test.bars.index[-1], fillcolor=BLUE, opacity=0.08, line_width=0)
     equity.add_annotation(x=test.bars.index[0], y=1, yref="paper", text="test", showarrow=False, xanchor="left")
-    note = "Only the shaded test counts: the rule was chosen to look good before it. Each span starts afresh."
+    note = "Only the shaded test counts: the rule was chosen to look good before it. Each span has a new account."
     yield Section("Equity against buy and hold", equity.update_yaxes(type="log", tickformat=",.0f", dtick="D2"), note)
     yield Section("Figures", result.table(), f"Training: {train.span}. Test: {test.span}{test_note or '.'}")
 
-    prices, trades = go.Figure(line(test.bars["close"], "close", GREY)), test.trades.tail(MAX_POINTS)
+    prices = go.Figure(line(test.bars["close"], "close", GREY))
+    trades = test.trades.tail(MAX_POINTS)
     for side, colour, symbol in ("entry", GREEN, "triangle-up"), ("exit", RED, "triangle-down"):
         marker = {"color": colour, "symbol": symbol, "size": 8}
         prices.add_scatter(
             x=trades[f"{side}_date"], y=trades[f"{side}_price"], mode="markers", marker=marker, name=side
         )
-    yield Section(
-        "Prices and trades in the test", prices, f"The last {MAX_POINTS:,} trades." * (len(test.trades) > MAX_POINTS)
-    )
+    note = f"The last {MAX_POINTS:,} trades." if len(test.trades) > MAX_POINTS else ""
+    yield Section("Prices and trades in the test", prices, note)
     drawdown = go.Figure(line(-test.drawdown, "drawdown", RED, fill="tozeroy"))
     yield Section("Drawdown in the test", drawdown.update_layout(yaxis_tickformat=".0%", height=220))
     fitness = go.Figure(line(trader.history_.reset_index(drop=True), "best", BLUE))
@@ -60,10 +61,12 @@ def _sections(result: Result, test_note: str) -> Iterator[Section]:
     yield Section("The rules", trader.rules())
 
 
-def write_comparison(path: Path, names: list[str], table: pd.DataFrame) -> None:
+def write_comparison(path: Path, names: list[str], table: pd.DataFrame, conditions: str) -> None:
+    """Write the page of `deap-gnp compare`."""
     bars = go.Figure(go.Bar(x=table.index, y=table["return"], error_y={"array": table["spread"]}, marker_color=BLUE))
     verdict = f"The highest mean test return is that of {table['return'].idxmax()}. That may be luck."
     sections = [
+        Section("Settings", conditions),
         Section("Test return", bars.update_yaxes(tickformat=".0%"), "Whiskers show the spread over files and seeds."),
         Section("Figures", comparison_text(table)),
     ]

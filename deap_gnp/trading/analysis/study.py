@@ -10,12 +10,15 @@ import pandas as pd
 from deap_gnp.support import storage
 from deap_gnp.support.parallel import Progress, spread
 from deap_gnp.trading.analysis.portfolio import Portfolio
-from deap_gnp.trading.analysis.validation import first_test_bar, walk_forward
+from deap_gnp.trading.analysis.validation import first_test_bar, walk_folds
 from deap_gnp.trading.simulation.backtest import Backtest
+from deap_gnp.trading.simulation.span import Date
 from deap_gnp.trading.trader import Trader
 
 
 class Result(NamedTuple):
+    """An instrument's model and records. Walking forward, these are the newest model and the first training."""
+
     trader: Trader
     train: Backtest
     test: Backtest
@@ -36,15 +39,23 @@ class Study:
     """A rule for each instrument, with its training and test results.
 
     Args:
+        model: The settings. It is not changed.
+        instruments: Clean prices, by name.
+        test_from: The test's first date; by default it is the last quarter of the bars.
         one_rule: Train one rule across all instruments, up to one date, where otherwise each gets its own.
-        folds: Test by walking forward in so many spans. The rule shown is then the first span's.
+        folds: Test by walking forward in so many spans. The model that is kept is then the last span's.
+        rolling: Walk forward with training windows that do not grow.
+        progress: Called with the share of each stage that is done.
+
+    Raises:
+        ValueError: If `one_rule` and `folds` are both given, or a fit or a test is refused.
     """
 
     def __init__(
         self,
         model: Trader,
         instruments: Mapping[str, pd.DataFrame],
-        test_from: Any = None,
+        test_from: Date | None = None,
         *,
         one_rule: bool = False,
         folds: int | None = None,
@@ -55,38 +66,43 @@ class Study:
             raise ValueError("walking forward evolves a rule for each file, so it cannot go with one rule for all")
         if one_rule and test_from is None:
             test_from = min(prices.index[first_test_bar(prices, None)] for prices in instruments.values())
-        self.model, self.instruments, self.one_rule = model, instruments, one_rule
-        self.note = f", in {folds} parts with a new search for each. The rule shown is the first." if folds else ""
+        self.model = model
+        self.one_rule = one_rule
+        self.note = "" if folds is None else f", in {folds} parts with a new search for each. The last rule is shown."
         training = {name: prices.iloc[: first_test_bar(prices, test_from)] for name, prices in instruments.items()}
+        traders = self.fit("train", training, progress) if folds is None else {}
         self.results: dict[str, Result] = {}
-        for name, trader in self.fit("train", training, progress).items():
-            prices, start = instruments[name], instruments[name].index[len(training[name])]
+        for name, prices in instruments.items():
+            start = prices.index[len(training[name])]
             if folds is None:
-                test = trader.backtest(prices, start)
+                fitted = [traders[name]]
+                test = traders[name].backtest(prices, start)
             else:
-                test = walk_forward(
-                    model.variant(f"walk-{name}"), prices, folds, test_from=start, rolling=rolling, progress=progress
-                )
-            self.results[name] = Result(trader, trader.backtest(training[name], prices.index[0]), test)
+                test, fitted = walk_folds(model.variant(f"walk-{name}"), prices, folds, start, rolling, progress)
+            train = fitted[0].backtest(training[name], fitted[0].setup.first_trained)
+            self.results[name] = Result(fitted[-1], train, test)
         tests = {name: result.test for name, result in self.results.items()}
         self.portfolio = Portfolio(tests) if len(tests) > 1 else None
         self.verdict = (self.portfolio or next(iter(tests.values()))).verdict
 
     def fit(self, name: str, tables: Mapping[str, pd.DataFrame], progress: Progress) -> dict[str, Trader]:
+        """Return a fitted trader for each table. `name` keeps this stage's checkpoints apart from the others'."""
         if self.one_rule or len(tables) == 1:
             return dict.fromkeys(tables, self.model.variant(name).fit(tables, progress=progress))
         jobs = [partial(self.model.variant(f"{name}-{key}", n_jobs=1).fit, table) for key, table in tables.items()]
         return dict(zip(tables, spread(jobs, self.model.n_jobs, progress), strict=True))
 
     def to_json(self) -> dict[str, Any]:
+        """Return the settings and the results, as `--json` prints them."""
+        settings = {"settings": self.model.conditions()}
         if self.portfolio is None:
-            return next(iter(self.results.values())).to_json()
+            return next(iter(self.results.values())).to_json() | settings
         files = {name: result.to_json() for name, result in self.results.items()}
         for name, p_value in self.portfolio.p_values.items():  # what a file alone would be told is too kind here
             files[name]["p_value_among_all"] = p_value
             del files[name]["verdict"]
         whole = {"verdict": self.verdict, "p_value": self.portfolio.p_value, "test": self.portfolio.stats.to_dict()}
-        return whole | {"files": files}
+        return whole | {"files": files} | settings
 
     def write(self, folder: Path, live: Mapping[str, Trader]) -> None:
         """Write each instrument's model, trades and equity, in a folder of its own if there are several."""
@@ -95,12 +111,10 @@ class Study:
             own.mkdir(parents=True, exist_ok=True)
             trader.save(own / "model.json")
             storage.write(own / "trades.csv", test.trades.to_csv(index=False))
-            storage.write(
-                own / "equity.csv", pd.concat([test.positions, test.equity, test.buy_and_hold], axis=1).to_csv()
-            )
+            curves = pd.concat([test.positions, test.equity, test.buy_and_hold], axis=1)
+            storage.write(own / "equity.csv", curves.to_csv())
             if name in live:
                 live[name].save(own / "live_model.json")
         if self.portfolio:
-            storage.write(
-                folder / "equity.csv", pd.concat([self.portfolio.equity, self.portfolio.buy_and_hold], axis=1).to_csv()
-            )
+            curves = pd.concat([self.portfolio.equity, self.portfolio.buy_and_hold], axis=1)
+            storage.write(folder / "equity.csv", curves.to_csv())

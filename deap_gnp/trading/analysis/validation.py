@@ -48,16 +48,25 @@ def walk_forward(
         test_from: Where the first span begins; by default halfway.
         rolling: Train on windows as long as the first, where otherwise they grow.
     """
+    return walk_folds(trader, prices, folds, test_from, rolling, progress)[0]
+
+
+def walk_folds(
+    trader: Trader, prices: pd.DataFrame, folds: int, test_from: Any, rolling: bool, progress: Progress
+) -> tuple[Backtest, list[Trader]]:
+    """Return the record of `walk_forward`, and the trader of each span, oldest first."""
     prices = trader.clean(prices)
     first = len(prices) // 2 if test_from is None else locate(prices, test_from)
     edges = np.linspace(first, len(prices), checks.whole("folds", folds, 1, len(prices) - first) + 1).astype(int)
     jobs = [
-        partial(_fit_and_test, each, prices.iloc[start - first if rolling else 0 : stop], first if rolling else start)
+        partial(_fit_fold, each, prices.iloc[start - first if rolling else 0 : stop], first if rolling else start)
         for each, (start, stop) in zip(_copies(trader, "fold", folds), pairwise(edges), strict=True)
     ]
-    tests = [test for test, _ in _run_all(jobs, trader, progress)]
+    tests, traders = zip(*_run_all(jobs, trader, progress), strict=True)
     positions = np.concatenate([test.positions for test in tests])
-    return Backtest(prices.iloc[first:], positions, tests[0].terms, tests[0].yearly_bars)
+    columns = [name for test in tests for name in test.ready_made]
+    joined = Backtest(prices.iloc[first:], positions, tests[0].terms, tests[0].yearly_bars, ready_made=columns)
+    return joined, list(traders)
 
 
 def shuffle_test(trader: Trader, prices: pd.DataFrame, shuffles: int = 39, *, progress: Progress = None) -> float:
@@ -129,6 +138,10 @@ def _copies(trader: Trader, name: str, count: int, **settings: Any) -> list[Trad
     first = None if trader.checkpoint and trader.seed is None else seeds.resolve(trader.seed)
     numbered = [(f"{name}-{i}", None if first is None else first + i) for i in range(count)]
     return [trader.variant(label, seed=seed, n_jobs=1, **settings) for label, seed in numbered]
+
+
+def _fit_fold(trader: Trader, prices: pd.DataFrame, split: int) -> tuple[Backtest, Trader]:
+    return trader.fit(prices.iloc[:split]).backtest(prices), trader
 
 
 def _fit_and_test(trader: Trader, prices: pd.DataFrame, split: int) -> tuple[Backtest, float]:

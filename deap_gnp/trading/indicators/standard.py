@@ -8,11 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from ta import momentum, others, trend, volatility, volume
 from ta.momentum import roc, rsi, stoch
 from ta.trend import macd_diff, sma_indicator
 
 from deap_gnp.engine.jit import kernel
+from deap_gnp.trading.data.columns import BAR_COLUMNS
+
+WARM_UP = 60  # bars before the first trade, at the least. The built-in indicators have mostly settled by then.
 
 
 class Sections(NamedTuple):
@@ -27,13 +31,35 @@ class Indicator:
     """A number for each bar, known at its close; or, if it has `patterns`, the number of one of those."""
 
     name: str
-    compute: Callable[[pd.DataFrame], Any]
+    compute: Callable[[pd.DataFrame], ArrayLike]
     direction: int = -1  # +1 where a high value means buy
     neutral: float | None = None  # the value that leans neither up nor down
     sections: Sections | None = None
     patterns: tuple[tuple[str, int], ...] = ()  # a label and an IMX; an IMX of 0 is left out of the mean
-    needs: str = "close"
+    needs: str = "close"  # a column that the prices must have
     unit: str = ".3g"  # the format of a value in a rule
+    warm_up: int = WARM_UP  # the bars that it takes to give a first real value
+    history: int | None = WARM_UP  # the bars after which older ones no longer matter; None if they always do
+
+    @property
+    def is_own(self) -> bool:
+        """Whether a user supplied it."""
+        return self not in STANDARD + EXTRA
+
+    @property
+    def is_ready_made(self) -> bool:
+        """Whether it reads a column that was computed elsewhere."""
+        return self.needs not in BAR_COLUMNS
+
+    def values(self, bars: pd.DataFrame) -> np.ndarray:
+        """Return its value at each bar's close.
+
+        Raises:
+            ValueError: If the bars lack the column that it needs.
+        """
+        if self.needs not in bars:
+            raise ValueError(f"the prices have no {self.needs} column, which {self.name} needs")
+        return np.array(self.compute(bars.reset_index(drop=True)), float)
 
 
 def _deviation(bars: pd.DataFrame, n: int) -> pd.Series:
@@ -60,7 +86,7 @@ def _rci(bars: pd.DataFrame, n: int) -> np.ndarray:
 
 
 @kernel
-def _rank_correlation(values: Any, n: int) -> Any:
+def _rank_correlation(values: np.ndarray, n: int) -> np.ndarray:
     """Spearman's correlation with time over each n values, with ties at their mean rank; 0 if all are tied."""
     result = np.full(len(values), np.nan)
     ranks = np.zeros(len(values))  # within the window, centred on 0, and kept up as it slides
@@ -105,7 +131,7 @@ def _candlestick(bars: pd.DataFrame) -> np.ndarray:
     return 2 * np.select(cases, [0, 1, 2], 3) + (bars["close"] <= bars["open"]).to_numpy()
 
 
-def _family(name: str, compute: Any, periods: tuple[int, ...], **rest: Any) -> list[Indicator]:
+def _family(name: str, compute: Callable[..., ArrayLike], periods: tuple[int, ...], **rest: Any) -> list[Indicator]:
     return [Indicator(f"{name}({n})", partial(compute, n=n), **rest) for n in periods]
 
 

@@ -13,6 +13,7 @@ from deap_gnp.trading.search.baseline import QUESTION
 from deap_gnp.trading.search.task import Task, latch
 from deap_gnp.trading.simulation.market import Market
 from deap_gnp.trading.simulation.setup import Setup
+from deap_gnp.trading.simulation.world import RuleState
 
 _SWAP_CHANCE = 0.3  # for each gene, in a crossover
 
@@ -30,7 +31,7 @@ class Genome(list[float]):
 
 def toolbox(market: Market | Task) -> base.Toolbox:
     """Return a toolbox for any of DEAP's loops. Genomes start with one weight, and each further one must pay."""
-    n_weights, box = len(market.setup.signals.indicators), base.Toolbox()
+    n_weights, box = len(market.setup.features.indicators), base.Toolbox()
     box.register("individual", _random_genome, n_weights)
     box.register("mate", _cross)
     box.register("mutate", _mutate)
@@ -69,26 +70,31 @@ def search(task: Task) -> list[tuple[Any, float]]:
     return task.elect(positions)
 
 
-def positions(rules: Sequence[Genome], market: Market) -> np.ndarray:
+def positions(rules: Sequence[Genome], market: Market, held: float = 0) -> np.ndarray:
     genes, imx = np.array(rules), market.cells["imx"][: len(market.opens)]
     weights, levels = genes[:, :-2], np.sort(genes[:, -2:])
     means = np.zeros((len(genes), len(imx)))
     for rule, indicator in np.argwhere(weights):  # few are in use, and a sum in a fixed order repeats exactly
         means[rule] += weights[rule, indicator] * imx[:, indicator]
     levels *= np.abs(weights).sum(axis=1, keepdims=True)
-    return latch(means > levels[:, 1:], means < levels[:, :1], market.setup.floor)
+    return latch(means > levels[:, 1:], means < levels[:, :1], market.setup.exit_position, held)
+
+
+def walk(rule: Genome, market: Market, state: RuleState) -> tuple[np.ndarray, RuleState]:
+    (held,) = positions([rule], market, state.get("position", 0))
+    return held, {"position": int(held[-1])}
 
 
 def describe(rule: Genome, setup: Setup) -> str:
     total, (leave, enter) = sum(map(abs, rule[:-2])), sorted(rule[-2:])
     terms = [
-        f"{w / total:+.2f} x IMX of {each.name}" for w, each in zip(rule, setup.signals.indicators, strict=False) if w
+        f"{w / total:+.2f} x IMX of {each.name}" for w, each in zip(rule, setup.features.indicators, strict=False) if w
     ]
     return f"score = {' '.join(terms) or 0}\nbuy above {enter:+.2f}, sell below {leave:+.2f}"
 
 
 def indicators(rule: Genome, setup: Setup) -> set[str]:
-    return {each.name for weight, each in zip(rule, setup.signals.indicators, strict=False) if weight}
+    return {each.name for weight, each in zip(rule, setup.features.indicators, strict=False) if weight}
 
 
 def to_data(rule: Genome) -> Any:

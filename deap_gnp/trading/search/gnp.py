@@ -18,6 +18,7 @@ from deap_gnp.trading.search.planner import Planner
 from deap_gnp.trading.search.task import Task
 from deap_gnp.trading.simulation.market import Market
 from deap_gnp.trading.simulation.setup import Setup
+from deap_gnp.trading.simulation.world import RuleState
 
 
 def search(task: Task) -> list[tuple[Any, float]]:
@@ -48,6 +49,10 @@ def _follow_the_paper(task: Task) -> Network:
 
 def positions(rules: Sequence[Network], market: Market) -> np.ndarray:
     return market.positions(rules)
+
+
+def walk(rule: Network, market: Market, state: RuleState) -> tuple[np.ndarray, RuleState]:
+    return market.walk(rule, state)
 
 
 def describe(rule: Network, setup: Setup) -> str:

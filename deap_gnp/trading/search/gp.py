@@ -14,6 +14,7 @@ from deap_gnp.trading.search.baseline import QUESTION
 from deap_gnp.trading.search.task import Task
 from deap_gnp.trading.simulation.market import Market
 from deap_gnp.trading.simulation.setup import Setup
+from deap_gnp.trading.simulation.world import RuleState
 
 _OPERATORS: dict[str, tuple[Any, int]] = {
     "and": (operator.and_, 2),
@@ -79,7 +80,7 @@ def _graft(tree: Tree, place: slice, nodes: list[gp.Primitive | gp.Terminal]) ->
 
 def toolbox(market: Market | Task) -> base.Toolbox:
     """Return a toolbox for any of DEAP's loops. Trees start small, and each further test must pay."""
-    n_patterns = [len(indicator.patterns) for indicator in market.setup.signals.indicators]
+    n_patterns = [len(indicator.patterns) for indicator in market.setup.features.indicators]
     box = base.Toolbox()
     box.register("individual", _random_tree, n_patterns)
     box.register("mate", _cross)
@@ -139,7 +140,11 @@ def positions(rules: Sequence[Tree], market: Market) -> np.ndarray:
         )
         return holds == above
 
-    return np.where([value(iter(tree)) for tree in rules], 1, market.setup.floor)
+    return np.where([value(iter(tree)) for tree in rules], 1, market.setup.exit_position)
+
+
+def walk(rule: Tree, market: Market, state: RuleState) -> tuple[np.ndarray, RuleState]:
+    return positions([rule], market)[0], {}  # a tree remembers nothing
 
 
 def describe(rule: Tree, setup: Setup) -> str:
@@ -148,16 +153,16 @@ def describe(rule: Tree, setup: Setup) -> str:
         if node.arity:
             return f"not {words(nodes)}" if node.arity == 1 else f"({words(nodes)} {node.name} {words(nodes)})"
         number, level, above = node.value
-        indicator = setup.signals.indicators[number]
+        indicator = setup.features.indicators[number]
         if indicator.patterns:
             return f"{indicator.name} is {'' if above else 'not '}{indicator.patterns[level][0]}"
-        return f"{indicator.name} {'above' if above else 'up to'} {setup.signals.value_text(indicator.name, level)}"
+        return f"{indicator.name} {'above' if above else 'up to'} {setup.features.value_text(indicator.name, level)}"
 
     return f"hold while {words(iter(rule))}"
 
 
 def indicators(rule: Tree, setup: Setup) -> set[str]:
-    return {setup.signals.indicators[node.value[0]].name for node in rule if not node.arity}
+    return {setup.features.indicators[node.value[0]].name for node in rule if not node.arity}
 
 
 def to_data(rule: Tree) -> Any:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from deap_gnp.nodes import Vocabulary
-from deap_gnp.trading.indicators.signals import MAX_LAG
+from deap_gnp.trading.indicators.features import MAX_LAG
 from deap_gnp.trading.search.notches import IS_ROUND, REACH, ROUND
 from deap_gnp.trading.search.shapes import (
     ALWAYS,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from deap_gnp.support.quantiles import Quantiles
-from deap_gnp.trading.indicators.signals import Signals
+from deap_gnp.trading.indicators.features import Features
 
 REACH = 60  # notches on each side
 ROUND = 5  # every so many is a round number, such as an RSI of 30%
@@ -11,11 +11,11 @@ NOTCHES = np.arange(-REACH, REACH + 1)
 IS_ROUND = NOTCHES % ROUND == 0
 
 
-def notch_levels(signals: Signals) -> np.ndarray:
+def notch_levels(features: Features) -> np.ndarray:
     """Return each indicator's cut at each notch, or NaN. One with patterns has only notch 0, which is infinite."""
-    table = np.tile(np.where(NOTCHES, np.nan, np.inf), (len(signals.indicators), 1))
-    for row, indicator in zip(table, signals.indicators, strict=True):
-        if quantiles := signals.quantiles.get(indicator.name):
+    table = np.tile(np.where(NOTCHES, np.nan, np.inf), (len(features.indicators), 1))
+    for row, indicator in zip(table, features.indicators, strict=True):
+        if quantiles := features.quantiles.get(indicator.name):
             if indicator.neutral is None:  # of a user's own, so go by percentiles
                 levels = 0.5 + NOTCHES / 100
             else:

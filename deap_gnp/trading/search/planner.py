@@ -28,7 +28,7 @@ class Planner:
 
     def __init__(self, task: Task) -> None:
         self.task, self.vocabulary = task, task.setup.nodeset.vocabulary
-        self.levels = notch_levels(task.setup.signals)
+        self.levels = notch_levels(task.setup.features)
         self.moves, self.cut_nats = Moves(self.levels, self.vocabulary), pricing.cut_nats(self.levels)
         self.nats: dict[float, float] = {}
         self._tried: set[bytes] = set()

@@ -8,7 +8,7 @@ import numpy as np
 from deap_gnp.engine.genes import JUDGMENT, PROCESSING, START, Stack
 from deap_gnp.nodes import Vocabulary
 from deap_gnp.trading.search.notches import REACH
-from deap_gnp.trading.simulation.world import BUY, BUY_FOR, HOLD, SELL, SELL_FOR
+from deap_gnp.trading.simulation.world import Action
 
 # A yes-or-no question. Side 0 is up to the notch and side 1 above it; with patterns, the side is the pattern's number.
 EVENT = np.dtype([("function", "i2"), ("side", "i2"), ("notch", "i2")])
@@ -19,17 +19,22 @@ PLAN = np.dtype([("shape", "i2"), ("mirrored", "i2"), ("lag", "i2"), ("duration"
 # (itself, the next node).
 ALWAYS, NEVER, THRESHOLD, TIMER, LATCH, BOTH, ARMED_TIMER, ARMED = range(8)
 _NODES: dict[int, list[tuple[int, ...]]] = {
-    ALWAYS: [(BUY, 1)],
-    NEVER: [(HOLD, 1)],
-    THRESHOLD: [(0, 2, 3), (BUY, 1), (SELL, 1)],
-    TIMER: [(0, 2, 3), (BUY_FOR, 1), (HOLD, 1)],
-    LATCH: [(0, 3, 2), (1, 4, 5), (BUY, 1), (SELL, 1), (HOLD, 1)],
-    BOTH: [(0, 2, 4), (1, 3, 4), (BUY, 1), (SELL, 1)],
-    ARMED_TIMER: [(0, 2, 3), (HOLD, 4), (HOLD, 1), (1, 5, 2), (BUY_FOR, 1)],
-    ARMED: [(0, 2, 3), (SELL, 4), (SELL, 1), (1, 5, 2), (BUY, 6), (2, 3, 5)],
+    ALWAYS: [(Action.BUY, 1)],
+    NEVER: [(Action.HOLD, 1)],
+    THRESHOLD: [(0, 2, 3), (Action.BUY, 1), (Action.SELL, 1)],
+    TIMER: [(0, 2, 3), (Action.BUY_FOR, 1), (Action.HOLD, 1)],
+    LATCH: [(0, 3, 2), (1, 4, 5), (Action.BUY, 1), (Action.SELL, 1), (Action.HOLD, 1)],
+    BOTH: [(0, 2, 4), (1, 3, 4), (Action.BUY, 1), (Action.SELL, 1)],
+    ARMED_TIMER: [(0, 2, 3), (Action.HOLD, 4), (Action.HOLD, 1), (1, 5, 2), (Action.BUY_FOR, 1)],
+    ARMED: [(0, 2, 3), (Action.SELL, 4), (Action.SELL, 1), (1, 5, 2), (Action.BUY, 6), (2, 3, 5)],
 }
 N_SLOTS = {shape: sum(len(node) == 3 for node in nodes) for shape, nodes in _NODES.items()}
-_MIRROR = {BUY: SELL, SELL: BUY, BUY_FOR: SELL_FOR, HOLD: HOLD}
+_MIRROR: dict[int, int] = {
+    Action.BUY: Action.SELL,
+    Action.SELL: Action.BUY,
+    Action.BUY_FOR: Action.SELL_FOR,
+    Action.HOLD: Action.HOLD,
+}
 
 
 def negated(events: np.ndarray) -> np.ndarray:
@@ -67,7 +72,7 @@ def build(plans: np.ndarray, levels: np.ndarray, vocabulary: Vocabulary) -> Stac
             node["parameter"] = plans["lag"]
         else:
             node["kind"], node["function"] = PROCESSING, np.where(plans["mirrored"], _MIRROR[what], what)
-            node["parameter"], node["cuts"] = plans["duration"] if what == BUY_FOR else 0, np.inf
+            node["parameter"], node["cuts"] = plans["duration"] if what == Action.BUY_FOR else 0, np.inf
             node["links"][:, 0] = targets[0]
     return Stack(genes.ravel(), np.arange(len(plans) + 1) * genes.shape[1], 1)
 

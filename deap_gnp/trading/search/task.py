@@ -13,6 +13,7 @@ from deap_gnp.evolution.evaluation import Sarsa
 from deap_gnp.support.checkpoint import Checkpoint
 from deap_gnp.trading.simulation.market import Market
 from deap_gnp.trading.simulation.setup import Setup
+from deap_gnp.trading.simulation.world import RuleState
 
 _SEATS, _CANDIDATES = 15, 1_000
 _EVIDENCE = 6.0  # the t-statistic of an edge that is worth looking for
@@ -26,6 +27,7 @@ class Method(Protocol):
 
     def search(self, task: "Task") -> list[tuple[Any, float]]: ...
     def positions(self, rules: Sequence[Any], market: Market) -> np.ndarray: ...
+    def walk(self, rule: Any, market: Market, state: RuleState) -> tuple[np.ndarray, RuleState]: ...
     def describe(self, rule: Any, setup: Setup) -> str: ...
     def indicators(self, rule: Any, setup: Setup) -> set[str]: ...
     def to_data(self, rule: Any) -> Any: ...
@@ -128,7 +130,7 @@ class Task:
         elected, shares = [rules[member] for member in members], seats / _SEATS
 
         def together(_: Any, market: Market) -> np.ndarray:
-            return vote(positions(elected, market), shares, self.setup.floor)[None]
+            return vote(positions(elected, market), shares, self.setup.exit_position)[None]
 
         # A majority can lack what each member has, such as the exposure that a user's objective asks for.
         least = max(self.score(elected, positions) @ shares - 2 * self.nat, rules[0].fitness.wvalues[0])
@@ -140,7 +142,7 @@ class Task:
 def _random_timing(seeds: Sequence[int], market: Market) -> np.ndarray:
     n_bars = len(market.opens)
     held = np.array([np.random.default_rng([seed, n_bars]).random(n_bars // 10 + 1) < 0.5 for seed in seeds])
-    return np.where(held.repeat(10, axis=1)[:, :n_bars], 1, market.setup.floor)
+    return np.where(held.repeat(10, axis=1)[:, :n_bars], 1, market.setup.exit_position)
 
 
 def _without_penalties(scores: np.ndarray) -> np.ndarray:
@@ -150,14 +152,14 @@ def _without_penalties(scores: np.ndarray) -> np.ndarray:
     return distinct[distances <= 20 * np.median(distances)]
 
 
-def latch(enter: np.ndarray, leave: np.ndarray, floor: int) -> np.ndarray:
-    """Return positions that start in cash, and change only where one of the two signals is given."""
-    signal = np.where(enter, 1, floor).astype(np.int16)
+def latch(enter: np.ndarray, leave: np.ndarray, exit_position: int, held: float = 0) -> np.ndarray:
+    """Return positions that start as `held`, and change only where one of the two signals is given."""
+    signal = np.where(enter, 1, exit_position).astype(np.int16)
     latest = np.maximum.accumulate(np.where(enter | leave, np.arange(enter.shape[-1]), -1), axis=-1)
-    return np.where(latest >= 0, np.take_along_axis(signal, latest, axis=-1), 0)
+    return np.where(latest >= 0, np.take_along_axis(signal, latest, axis=-1), int(held))
 
 
-def vote(positions: np.ndarray, shares: ArrayLike, floor: int) -> np.ndarray:
+def vote(positions: np.ndarray, shares: ArrayLike, exit_position: int, held: float = 0) -> np.ndarray:
     """Follow the majority, and stay put when there is none."""
-    long, out = np.asarray(shares) @ (positions == 1), np.asarray(shares) @ (positions == floor)
-    return latch(long > 0.5, out > 0.5, floor)
+    long, out = np.asarray(shares) @ (positions == 1), np.asarray(shares) @ (positions == exit_position)
+    return latch(long > 0.5, out > 0.5, exit_position, held)

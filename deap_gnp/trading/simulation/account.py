@@ -23,6 +23,11 @@ class Terms(NamedTuple):
         changes = {name: checks.number(name, x, *limits[name]) for name, x in given.items() if x is not None}
         return self._replace(**changes)
 
+    def __str__(self) -> str:
+        lots = f"lots of {self.lot:g}" if self.lot else "fractional shares"
+        costs = f"Costs {100 * self.cost:g}% a side, slippage {100 * self.slippage:g}%"
+        return f"{costs}, cash {self.cash:,.0f}, {lots}"
+
 
 PAPER_TERMS = Terms(cash=5_000_000.0, cost=0.0, lot=1.0)
 

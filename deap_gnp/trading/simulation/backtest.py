@@ -1,5 +1,6 @@
 """What a list of positions would have done, beside buy-and-hold."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from deap_gnp.trading.data.prices import date_text
 from deap_gnp.trading.simulation.account import Terms, fill_price, is_ruined, ledger
 from deap_gnp.trading.simulation.measures import Measures
-from deap_gnp.trading.simulation.significance import timing_p_value, verdict
+from deap_gnp.trading.simulation.significance import ready_made_caveats, timing_p_value, verdict
 
 # The figures in `stats`, with their labels and formats.
 FIGURES = {
@@ -36,19 +37,41 @@ def figures_text(stats: pd.Series) -> pd.DataFrame:
 class Backtest:
     """A rule's record over some bars. Buy-and-hold starts at the same open and pays the same costs.
 
-    Attributes:
+    Args:
         bars: The prices of the tested bars.
-        positions: What is held after each bar's open: 1, 0 or -1.
+        positions: What to hold from each bar's open: 1, 0 or -1.
+        terms: The cash, the costs and the lot.
+        yearly_bars: How many bars make a year.
+        trained: Whether any of the bars lie within the dates of training.
+        ready_made: The ready-made columns that the positions rest on.
+
+    Attributes:
+        positions: What is held after each bar's open.
         equity: The account's value at each bar's close.
         buy_and_hold: The same for buy-and-hold.
-        trained: Whether any of the bars lie within the dates of training.
+
+    Raises:
+        ValueError: Unless there is one position for each bar, and each is 1, 0 or -1.
     """
 
     def __init__(
-        self, bars: pd.DataFrame, positions: np.ndarray, terms: Terms, yearly_bars: float, trained: bool = False
+        self,
+        bars: pd.DataFrame,
+        positions: np.ndarray,
+        terms: Terms,
+        yearly_bars: float,
+        trained: bool = False,
+        ready_made: Sequence[str] = (),
     ) -> None:
-        self.bars, self.terms, self.yearly_bars, self.trained = bars, terms, yearly_bars, trained
-        opens, closes = bars["open"].to_numpy(copy=True), bars["close"].to_numpy(copy=True)
+        positions = np.asarray(positions)
+        _check_positions(positions, bars.index)
+        self.bars = bars
+        self.terms = terms
+        self.yearly_bars = yearly_bars
+        self.trained = trained
+        self.ready_made = list(ready_made)
+        opens = bars["open"].to_numpy(copy=True)
+        closes = bars["close"].to_numpy(copy=True)
         self._book = ledger(np.stack([positions, np.ones_like(positions)]), opens, closes, terms)
         self._measures = Measures(self._book, terms.cash, yearly_bars)
         self.positions = pd.Series(np.sign(self._book.shares[0]).astype(int), bars.index, name="position")
@@ -66,7 +89,8 @@ class Backtest:
     @cached_property
     def trades(self) -> pd.DataFrame:
         """A row for each trade. One still open has no exit date, and is valued at the last close."""
-        held, opens = self.positions.to_numpy(), self.bars["open"].to_numpy()
+        held = self.positions.to_numpy()
+        opens = self.bars["open"].to_numpy()
         changes = np.flatnonzero(np.diff(held, prepend=0))
         entries = changes[held[changes] != 0]
         exits = changes[1:][held[changes[:-1]] != 0]
@@ -94,24 +118,39 @@ class Backtest:
 
     @property
     def verdict(self) -> str:
-        return " ".join([verdict(self.p_value, self.stats), *self.mishaps])
+        """What the p-value means, and anything that qualifies it."""
+        return " ".join([verdict(self.p_value, self.stats), *self.ruin_notes, *ready_made_caveats(self.ready_made)])
 
     @property
-    def mishaps(self) -> list[str]:
+    def ruin_notes(self) -> list[str]:
         """A sentence on the account's ruin, if that happened."""
-        ruin = self.bars.index[is_ruined(self._book.shares[0], self._book.equity[0], self.bars["close"].to_numpy())]
-        return [f"A short sale ruined the account on {date_text(date)}, and it traded no more." for date in ruin[:1]]
+        ruined = self.bars.index[is_ruined(self._book.shares[0], self._book.equity[0], self.bars["close"].to_numpy())]
+        if ruined.empty:
+            return []
+        return [f"A short sale ruined the account on {date_text(ruined[0])}, and it traded no more."]
 
     @property
     def drawdown(self) -> pd.Series:
+        """The share by which each close's equity is below its highest so far."""
         return pd.Series(self._measures.drawdowns()[0], self.bars.index, name="drawdown")
 
     @property
     def span(self) -> str:
+        """The tested dates, in words."""
         return f"{date_text(self.bars.index[0])} to {date_text(self.bars.index[-1])}, {len(self.bars):,} bars"
 
     def table(self) -> pd.DataFrame:
+        """Return `stats` as text, with a column for the rule and one for buy-and-hold."""
         return figures_text(self.stats)
 
     def __repr__(self) -> str:
-        return f"{self.span}\n{self.table()}\n{self.verdict}"
+        return f"{self.span}\n{self.terms}\n{self.table()}\n{self.verdict}"
+
+
+def _check_positions(positions: np.ndarray, dates: pd.DatetimeIndex) -> None:
+    if positions.shape != dates.shape:
+        raise ValueError(f"there are {len(dates):,} bars and {positions.size:,} positions: give one for each bar")
+    is_valid = (positions == 1) | (positions == 0) | (positions == -1)
+    if not is_valid.all():
+        bar = is_valid.argmin()
+        raise ValueError(f"{date_text(dates[bar])}: the position is {positions[bar]}, and must be 1, 0 or -1")

@@ -1,6 +1,7 @@
 """Prices as an environment for networks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, Self
 
@@ -11,14 +12,17 @@ from deap_gnp.engine.genes import Stack
 from deap_gnp.engine.interpreter import Rates
 from deap_gnp.environments.base import Objective, check_vocabulary
 from deap_gnp.environments.compiled import CompiledEnvironment
-from deap_gnp.formats.export import frozen_genes, to_text
+from deap_gnp.environments.tracing import Visit
+from deap_gnp.formats.export import frozen_genes, questions, to_text
 from deap_gnp.network import Network
 from deap_gnp.support import checks
+from deap_gnp.trading.indicators.features import MAX_LAG
 from deap_gnp.trading.simulation.account import ledger
 from deap_gnp.trading.simulation.backtest import Backtest
 from deap_gnp.trading.simulation.measures import MEASURES, Measures, bars_per_year, log_growth
 from deap_gnp.trading.simulation.setup import Setup
-from deap_gnp.trading.simulation.world import Exchange, first_state
+from deap_gnp.trading.simulation.span import Date, Span, span_to_test
+from deap_gnp.trading.simulation.world import RuleState, TradingWorld, first_state, last_state
 
 _LEDGER_CELLS = 2_000_000  # rules x bars in memory at once
 
@@ -27,65 +31,123 @@ class Market(CompiledEnvironment):
     """An environment in which networks trade one instrument.
 
     Args:
-        prices: The training bars. The first 60 only warm up the indicators.
+        prices: The training bars. The first 60, or more for a slow indicator, only warm up the indicators.
         start: The first bar to trade, if later than that.
         preset: "paper" for the paper's sections, terms, reward and fitness. A keyword that is given beats it.
         cost: The share of the traded value paid on each side.
+        cash: What the account begins with.
         slippage: The share of the price by which each fill is worse than the open.
         lot: Shares are traded in multiples of this. By default they are fractional.
         short: A sale goes short, where otherwise it goes to cash.
         indicators: More judgments: names of extra columns or of `ta` functions, or functions of the bars; or a dict
             that names them.
+
+    Raises:
+        ValueError: If the prices are unsound or too few; or an indicator sees the future, is a price level, or has a
+            blank after its first value.
     """
 
-    def __init__(self, prices: pd.DataFrame, start: Any = None, **options: Any) -> None:
-        setup, (bars,) = Setup.fit([prices], start, **options)
-        self._open(setup, bars, setup.signals.table(bars))
+    def __init__(self, prices: pd.DataFrame, start: Date | None = None, **options: Any) -> None:
+        setup, (span,) = Setup.fit([prices], start, **options)
+        self._open(setup, span, setup.features.table(span.bars, span.first))
 
     @classmethod
-    def under(cls, setup: Setup, bars: pd.DataFrame, cells: np.ndarray | None = None) -> Self:
-        """Return a market of other bars, behind their warm-up, read as the training bars were."""
+    def under(cls, setup: Setup, span: Span, used: Collection[str] | None = None) -> Self:
+        """Return a market of any bars, read as the training bars were.
+
+        Args:
+            setup: What training settled.
+            span: The bars.
+            used: The names of the indicators that will be read; by default all.
+        """
+        lead = 0 if span.resumes is None else MAX_LAG
         market = object.__new__(cls)
-        market._open(setup, bars, setup.signals.table(bars) if cells is None else cells)
+        market._open(setup, span, setup.features.table(span.bars, span.first - lead, used), lead)
         return market
 
     def without_costs(self) -> Self:
+        """Return the same market with no costs and no slippage."""
         free = self.setup.terms._replace(cost=0.0, slippage=0.0)
-        return self.under(replace(self.setup, terms=free), self._all_bars, self.cells)
+        market = object.__new__(type(self))
+        market._open(replace(self.setup, terms=free), self.span, self.cells)
+        return market
 
-    def _open(self, setup: Setup, bars: pd.DataFrame, cells: np.ndarray) -> None:
-        self.setup, self.cells, self._all_bars = setup, cells, bars
-        self.bars, self.yearly_bars = bars.iloc[setup.signals.warm_up :], bars_per_year(bars.index)
-        self.opens, self.closes = self.bars["open"].to_numpy(copy=True), self.bars["close"].to_numpy(copy=True)
+    def _open(self, setup: Setup, span: Span, cells: np.ndarray, lead: int = 0) -> None:
+        self.setup = setup
+        self.span = span
+        self.cells = cells[lead:]
+        self.bars = span.bars.iloc[span.first :]
+        self.yearly_bars = bars_per_year(span.bars.index[span.first - setup.features.warm_up :])
+        self.opens = self.bars["open"].to_numpy(copy=True)
+        self.closes = self.bars["close"].to_numpy(copy=True)
         self.objectives = ("closed_profit" if setup.paper else "return",)
-        world = Exchange.of(self.cells, self.opens, setup.terms, setup.floor, setup.paper)
+        world = TradingWorld.of(cells, lead, self.opens, setup.terms, setup.exit_position, setup.paper)
         super().__init__(setup.nodeset, world, first_state(setup.terms))
 
-    def backtest(self, network: Network, prices: pd.DataFrame | None = None, start: Any = None) -> Backtest:
-        """Walk the frozen network from its start node, in cash, with the training bars' sections.
+    def backtest(self, network: Network, prices: pd.DataFrame | None = None, start: Date | None = None) -> Backtest:
+        """Trade the frozen network with a new account, reading the indicators as on the training bars.
+
+        On later bars of the training instrument, its walk carries on from where training ended. On any others it
+        begins at its start node.
 
         Args:
+            network: The rule.
             prices: Any instrument's. Without them, the training bars are replayed.
-            start: By default the first bar after training. Earlier bars only warm up the indicators.
+            start: Where the account opens; by default the first bar after training.
+
+        Returns:
+            The record, beside that of buy-and-hold.
+
+        Raises:
+            ValueError: If there is no bar to test, or an indicator in use has a blank or too little history.
         """
         if prices is None and start is not None:
             raise ValueError("a start date needs prices to go with it")
-        market = self if prices is None else self.under(self.setup, self.setup.bars_to_test(prices, start))
-        return market.record(market.positions([network])[0])
+        positions, state = self.walk(network, {})
+        used = questions(network)
+        if prices is None:
+            return self.record(positions, used)
+        span = span_to_test(self.setup, self.setup.clean(prices), start, used)
+        market = self.under(self.setup, span, used)
+        positions, _ = market.walk(network, {} if span.resumes is None else state)
+        return market.record(positions, used)
 
     def rules(self, network: Network) -> str:
         """Return the frozen network in words, with its cuts in the indicators' own units."""
         return to_text(network, self.setup)
 
     def positions(self, networks: Sequence[Network]) -> np.ndarray:
-        """Return what each frozen network holds after each bar's open."""
+        """Return what each frozen network holds after each bar's open, when it begins at its start node."""
         check_vocabulary(networks, self.nodeset)
         return self.run([frozen_genes(network)[:, None] for network in networks], n_outputs=len(self.opens)).outputs
 
-    def record(self, positions: np.ndarray) -> Backtest:
-        """Return the backtest of these positions, one for each bar."""
-        trained = self.bars.index[0] <= self.setup.last_trained and self.bars.index[-1] >= self.setup.first_trained
-        return Backtest(self.bars, positions, self.setup.terms, self.yearly_bars, trained)
+    def walk(self, network: Network, state: RuleState) -> tuple[np.ndarray, RuleState]:
+        """Walk a frozen network on from a state. Return its position at each bar, and its state after the last."""
+        environment, network = self._resumed(network, state)
+        episodes = environment.run([frozen_genes(network)[:, None]], n_outputs=len(self.opens))
+        return episodes.outputs[0], last_state(episodes.states[0])
+
+    def last_visits(self, network: Network, state: RuleState) -> list[Visit]:
+        """Return the nodes that such a walk visits on the last bar."""
+        environment, network = self._resumed(network, state)
+        return [visit for visit in environment.trace(network) if visit.step == len(self.opens) - 1]
+
+    def _resumed(self, network: Network, state: RuleState) -> tuple[CompiledEnvironment, Network]:
+        """Return an environment that begins in this state, and the network with its start link on the state's node."""
+        check_vocabulary([network], self.nodeset)
+        if not state:
+            return self, network
+        network = deepcopy(network)
+        network.genes["links"][0, :, 0] = state["node"]
+        return CompiledEnvironment(self.nodeset, self.world, first_state(self.setup.terms, state)), network
+
+    def record(self, positions: np.ndarray, used: Collection[str] = ()) -> Backtest:
+        """Return the backtest of a position for each bar, taken by a rule that reads the indicators named `used`."""
+        setup = self.setup
+        bars = self.bars.iloc[self.span.skipped :]
+        trained = bars.index[0] <= setup.last_trained and bars.index[-1] >= setup.first_trained
+        columns = [each.name for each in setup.features.indicators if each.name in used and each.is_ready_made]
+        return Backtest(bars, positions[self.span.skipped :], setup.terms, self.yearly_bars, trained, columns)
 
     def measure(self, positions: np.ndarray, objectives: Sequence[Objective]) -> list[np.ndarray]:
         """Return each objective, a measure's name or a function of a `Backtest`, for each row of positions."""
@@ -106,10 +168,13 @@ class Market(CompiledEnvironment):
         objectives: Sequence[Objective],
         n_threads: int = 1,
     ) -> tuple[Stack, list[np.ndarray]]:
-        if not self.setup.floor and all(each in ("return", "log_return", "closed_profit") for each in objectives):
+        if not self.setup.exit_position and all(
+            each in ("return", "log_return", "closed_profit") for each in objectives
+        ):
             # Where no short sale can ruin it, the walk's own account ends with these, which spares a second pass.
             genes, states, _ = self.run(networks, seeds, rates, n_threads)
-            equity, cash = states["cash"] + states["shares"] * self.closes[-1], self.setup.terms.cash
+            equity = states["cash"] + states["shares"] * self.closes[-1]
+            cash = self.setup.terms.cash
             final: dict[Objective, np.ndarray] = {
                 "return": equity / cash - 1,
                 "log_return": log_growth(equity, cash),
@@ -118,7 +183,8 @@ class Market(CompiledEnvironment):
             return genes, [final[objective] for objective in objectives]
 
         learnt: list[np.ndarray] = []
-        parts, size = [], max(1, _LEDGER_CELLS // len(self.opens))
+        parts = []
+        size = max(1, _LEDGER_CELLS // len(self.opens))
         for first in range(0, len(networks), size):
             part = slice(first, first + size)
             episodes = self.run(networks[part], seeds[part], rates, n_threads, len(self.opens))

@@ -1,48 +1,59 @@
 """What training settles besides the rule, and what a rule therefore needs in order to trade other bars."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from deap_gnp.formats.export import Wording
 from deap_gnp.nodes import Function, NodeSet
 from deap_gnp.support import checks
 from deap_gnp.support.quantiles import Quantiles
-from deap_gnp.trading.data.prices import as_prices, date_text, locate
+from deap_gnp.support.storage import Json
+from deap_gnp.trading.data.prices import Instruments, as_list, as_prices
 from deap_gnp.trading.indicators import custom
-from deap_gnp.trading.indicators.signals import WARM_UP, Signals
-from deap_gnp.trading.indicators.standard import EXTRA, STANDARD
+from deap_gnp.trading.indicators.features import Features
+from deap_gnp.trading.indicators.standard import EXTRA, STANDARD, Indicator
+from deap_gnp.trading.indicators.vetting import vetted
 from deap_gnp.trading.simulation.account import PAPER_TERMS, Terms
-from deap_gnp.trading.simulation.world import ACTIONS
+from deap_gnp.trading.simulation.instrument import MAX_MISMATCH, Instrument
+from deap_gnp.trading.simulation.span import Date, Span, training_span
+from deap_gnp.trading.simulation.world import PAPER_ACTIONS, PARAMETERS, Action
 
-MIN_TRAINING_BARS = 30
+# How many of an instrument's last training bars a model keeps. The slowest built-in indicator forgets all but a
+# hundred-millionth of what came before the first number. A user's function may remember far longer.
+_KEPT_BARS = 500
+_KEPT_BARS_FOR_FUNCTIONS = 2_500
 
 
 def terms_of(preset: str | None, **given: float | None) -> Terms:
-    return (PAPER_TERMS if checks.choice("preset", preset, (None, "paper")) else Terms()).with_given(**given)
+    """Return the preset's terms, with those that are given put in."""
+    is_paper = checks.choice("preset", preset, (None, "paper")) == "paper"
+    return (PAPER_TERMS if is_paper else Terms()).with_given(**given)
 
 
 @dataclass(frozen=True)
 class Setup(Wording):
-    """The signals, the broker's terms and the dates of training. It holds no prices."""
+    """How indicators are read, the broker's terms, and the dates and instruments of training."""
 
-    signals: Signals
+    features: Features
     terms: Terms
     paper: bool
-    floor: int  # the position after a sale: 0, or -1 with shorting
+    exit_position: int  # the position after a sale: 0, or -1 with shorting
     first_trained: pd.Timestamp
     last_trained: pd.Timestamp
     usual_gap: pd.Timedelta  # between one training bar and the next
     longest_gap: pd.Timedelta
+    instruments: tuple[Instrument, ...]  # none in a model from a file of format 1
 
     @classmethod
     def fit(
         cls,
-        instruments: Sequence[pd.DataFrame],
-        start: Any = None,
+        prices: Instruments,
+        start: Date | None = None,
         *,
         preset: str | None = None,
         cost: float | None = None,
@@ -50,84 +61,113 @@ class Setup(Wording):
         slippage: float | None = None,
         lot: float | None = None,
         short: bool = False,
-        indicators: Any = None,
-    ) -> tuple[Self, list[pd.DataFrame]]:
-        """Return the setup, and each instrument's training bars behind their warm-up. See `Market` for the options."""
+        indicators: custom.Sources = None,
+    ) -> tuple[Self, list[Span]]:
+        """Return the setup, and each instrument's training bars. See `Market` for the arguments and errors."""
         terms = terms_of(preset, cash=cash, cost=cost, slippage=slippage, lot=lot)
         sources = custom.by_name(indicators)
-        tables = [as_prices(prices, [s for s in sources.values() if isinstance(s, str)]) for prices in instruments]
-        _bars_from(tables[0], 0, WARM_UP, MIN_TRAINING_BARS)
-        own = [custom.make(name, source, tables[0].columns) for name, source in sources.items()]
-        warm_up = max([WARM_UP, *(custom.check(each, tables[0], WARM_UP) for each in own if each.needs in tables[0])])
-        tables = [_bars_from(t, 0 if start is None else locate(t, start), warm_up, MIN_TRAINING_BARS) for t in tables]
-        if (lot_price := terms.lot * max(bars["open"].iloc[warm_up:].min() for bars in tables)) > terms.cash:
-            raise ValueError(f"the cash of {terms.cash:,.0f} never buys one lot, which costs {lot_price:,.0f} or more")
-        standard = [
-            each for each in (STANDARD if preset else STANDARD + EXTRA) if all(each.needs in bars for bars in tables)
-        ]
-        signals = Signals.fit(standard + own, tables, warm_up, paper=bool(preset))
-        span = min(bars.index[warm_up] for bars in tables), max(bars.index[-1] for bars in tables)
-        gaps = pd.concat([bars.index.to_series().diff() for bars in tables])
-        return cls(signals, terms, bool(preset), -bool(short), *span, gaps.median(), gaps.max()), tables
+        tables = [as_prices(table, custom.column_names(sources)) for table in as_list(prices)]
+        training_span(tables[0], start, own=[])  # too few bars are refused before any indicator trips over them
+        own = [vetted(custom.make(name, source, tables[0]), source, tables[0]) for name, source in sources.items()]
+        spans = [training_span(table, start, own) for table in tables]
 
-    def to_json(self) -> dict[str, Any]:
-        signals = self.signals
-        needs = {indicator.name: indicator.needs for indicator in signals.indicators}
-        fields = {"terms": self.terms._asdict(), "paper": self.paper, "floor": self.floor}
-        trained = [self.first_trained.isoformat(), self.last_trained.isoformat()]
-        indicators = {"indicators": list(needs.items()), "quantiles": signals.quantiles, "warm_up": signals.warm_up}
-        return fields | indicators | {"trained": trained, "gaps": [str(self.usual_gap), str(self.longest_gap)]}
+        lot_price = terms.lot * max(span.bars["open"].iloc[span.first :].min() for span in spans)
+        if lot_price > terms.cash:
+            raise ValueError(f"the cash of {terms.cash:,.0f} never buys one lot, which costs {lot_price:,.0f} or more")
+
+        offered = STANDARD if preset else STANDARD + EXTRA
+        built_in = [each for each in offered if all(each.needs in table for table in tables)]
+        features = Features.fit(built_in + own, [(span.bars, span.first) for span in spans], paper=bool(preset))
+        gaps = pd.concat([table.index.to_series().diff() for table in tables])
+        keys = [str(key) for key in prices] if isinstance(prices, Mapping) else [None] * len(tables)
+        setup = cls(
+            features=features,
+            terms=terms,
+            paper=bool(preset),
+            exit_position=-1 if short else 0,
+            first_trained=min(span.bars.index[span.first] for span in spans),
+            last_trained=max(table.index[-1] for table in tables),
+            usual_gap=gaps.median(),
+            longest_gap=gaps.max(),
+            instruments=tuple(_instrument(key, table, own) for key, table in zip(keys, tables, strict=True)),
+        )
+        return setup, spans
+
+    def to_json(self) -> Json:
+        own = [each for each in self.features.indicators if each.is_own]
+        return {
+            "terms": self.terms._asdict(),
+            "paper": self.paper,
+            "floor": self.exit_position,
+            "indicators": list({each.name: each.needs for each in self.features.indicators}.items()),
+            "quantiles": self.features.quantiles,
+            "warm_up": self.features.warm_up,
+            "trained": [self.first_trained.isoformat(), self.last_trained.isoformat()],
+            "gaps": [str(self.usual_gap), str(self.longest_gap)],
+            "bars_needed": {each.name: {"warm_up": each.warm_up, "history": each.history} for each in own},
+            "instruments": [instrument.to_json() for instrument in self.instruments],
+        }
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any], sources: dict[str, Any]) -> Self:
-        standard = {indicator.name: indicator for indicator in STANDARD + EXTRA}
+    def from_json(cls, saved: Json, sources: Mapping[str, custom.Source]) -> Self:
+        built_in = {indicator.name: indicator for indicator in STANDARD + EXTRA}
         indicators = [
-            standard.get(name) or custom.make(name, sources[name], [needs]) for name, needs in saved["indicators"]
+            built_in.get(name)
+            or replace(custom.make(name, sources[name], [needs]), **saved["bars_needed"].get(name, {}))
+            for name, needs in saved["indicators"]
         ]
         quantiles = {name: Quantiles(**fields) for name, fields in saved["quantiles"].items()}
-        signals = Signals(tuple(indicators), quantiles, saved["warm_up"])
-        times = *map(pd.Timestamp, saved["trained"]), *map(pd.Timedelta, saved["gaps"])
-        return cls(signals, Terms(**saved["terms"]), saved["paper"], saved["floor"], *times)
+        return cls(
+            features=Features(tuple(indicators), quantiles, saved["warm_up"]),
+            terms=Terms(**saved["terms"]),
+            paper=saved["paper"],
+            exit_position=saved["floor"],
+            first_trained=pd.Timestamp(saved["trained"][0]),
+            last_trained=pd.Timestamp(saved["trained"][1]),
+            usual_gap=pd.Timedelta(saved["gaps"][0]),
+            longest_gap=pd.Timedelta(saved["gaps"][1]),
+            instruments=tuple(Instrument.from_json(each) for each in saved["instruments"]),
+        )
 
     @cached_property
     def nodeset(self) -> NodeSet:
         nodeset = NodeSet()
-        self.signals.add_judgments(nodeset, lagged=not self.paper)
-        for name, parameter in list(ACTIONS.items())[: 2 if self.paper else None]:
-            nodeset.add_action(name, parameter=parameter)
+        self.features.add_judgments(nodeset, lagged=not self.paper)
+        for action in PAPER_ACTIONS if self.paper else Action:
+            nodeset.add_action(action.label, parameter=PARAMETERS.get(action))
         return nodeset
 
     def clean(self, prices: pd.DataFrame) -> pd.DataFrame:
-        return as_prices(prices, [indicator.needs for indicator in self.signals.indicators])
+        """Return the prices in their clean form, with the columns that the indicators need."""
+        needs = {each.needs: each.name for each in self.features.indicators}
+        prices = as_prices(prices, list(needs))
+        for column, name in needs.items():
+            if column not in prices:
+                raise ValueError(f"the prices have no {column} column, which {name} needs")
+        return prices
 
-    def bars_to_test(self, prices: pd.DataFrame, start: Any) -> pd.DataFrame:
-        """Return the bars from `start`, by default the first after training, behind their warm-up."""
-        prices = self.clean(prices)
-        if start is None and prices.index[-1] <= self.last_trained:
-            raise ValueError(
-                f"the prices have no bar after training, which ended on {date_text(self.last_trained)}: "
-                "give later prices, or a start date"
-            )
-        first = prices.index.searchsorted(self.last_trained, "right") if start is None else locate(prices, start)
-        return _bars_from(prices, first, self.signals.warm_up, 1)
+    def recognise(self, prices: pd.DataFrame) -> int | None:
+        """Return the number of the training instrument that these clean prices are of, or None."""
+        mismatches = [instrument.mismatch(prices) for instrument in self.instruments]
+        if min(mismatches, default=np.inf) > MAX_MISMATCH:
+            return None
+        return int(np.argmin(mismatches))
 
     def title(self, function: Function, parameter: float) -> str:
-        if function.name not in ACTIONS:
-            return function.name + (f" {int(parameter)} bars ago" if parameter >= 1 else "")
-        if function.name.endswith(" if"):
-            return f"{function.name} mean IMX {'>=' if function.name == 'buy if' else '<'} {parameter:+.2f}"
-        return function.name + (f" {int(parameter)} bars" if function.parameter else "")
+        if function.name == Action.BUY_IF.label:
+            return f"{function.name} mean IMX >= {parameter:+.2f}"
+        if function.name == Action.SELL_IF.label:
+            return f"{function.name} mean IMX < {parameter:+.2f}"
+        if function.name in (Action.BUY_FOR.label, Action.SELL_FOR.label):
+            return f"{function.name} {int(parameter)} bars"
+        is_lagged = function.parameter is not None and parameter >= 1
+        return f"{function.name} {int(parameter)} bars ago" if is_lagged else function.name
 
     def cut(self, function: Function, cut: float) -> str:
-        return self.signals.value_text(function.name, cut)
+        return self.features.value_text(function.name, cut)
 
 
-def _bars_from(prices: pd.DataFrame, first: int, warm_up: int, at_least: int) -> pd.DataFrame:
-    """Return the bars from number `first`, or as soon after as the warm-up allows, behind their warm-up."""
-    bars = prices.iloc[max(first - warm_up, 0) :]
-    if len(bars) < warm_up + at_least:
-        raise ValueError(
-            f"too few bars: {len(bars)}, where {warm_up + at_least} are needed "
-            f"({warm_up} to warm up the indicators and {at_least} to trade)"
-        )
-    return bars
+def _instrument(key: str | None, prices: pd.DataFrame, own: list[Indicator]) -> Instrument:
+    has_functions = not all(each.is_ready_made for each in own)
+    last_bars = prices.tail(_KEPT_BARS_FOR_FUNCTIONS if has_functions else _KEPT_BARS).copy()
+    return Instrument(prices.attrs.get("instrument") or key, prices.index[0], last_bars)

@@ -56,3 +56,11 @@ def verdict(p_value: float | None, stats: Any = None) -> str:
     if stats is not None and stats["return"] <= 0:
         return f"There is evidence of an edge in timing ({odds}), but the rule made no money after costs."
     return f"There is evidence of an edge: {odds}, though that is no promise of profit."
+
+
+def ready_made_caveats(columns: Sequence[str]) -> list[str]:
+    """Return a sentence for each ready-made column that a result rests on, since no test can clear one."""
+    return [
+        f"This rests on the ready-made column {name!r}, and holds only if each value was known at its bar's close."
+        for name in dict.fromkeys(columns)
+    ]

@@ -1,6 +1,7 @@
 """The market as the interpreter sees it. A time step is a bar: judge yesterday's close, and trade at today's open."""
 
-from typing import NamedTuple, Self
+from enum import IntEnum
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -9,68 +10,109 @@ from deap_gnp.engine.jit import either, unsigned
 from deap_gnp.engine.world import CONTINUE, DONE, section
 from deap_gnp.trading.simulation.account import Terms, trade
 
-# Even numbers buy and odd ones sell. The paper has the first two; a timed one is reversed unless it is renewed in time.
-ACTIONS = {
-    "buy if": (-1, 1),
-    "sell if": (-1, 1),
-    "buy": None,
-    "sell": None,
-    "buy for": (1, 30.99),
-    "sell for": (1, 30.99),
-    "hold": None,
-}
-BUY_IF, SELL_IF, BUY, SELL, BUY_FOR, SELL_FOR, HOLD = range(7)
+
+class Action(IntEnum):
+    """What a processing node does. The paper has the first two. A timed one is reversed unless renewed in time."""
+
+    BUY_IF = 0
+    SELL_IF = 1
+    BUY = 2
+    SELL = 3
+    BUY_FOR = 4
+    SELL_FOR = 5
+    HOLD = 6
+
+    @property
+    def label(self) -> str:
+        """Its name in a node set."""
+        return self.name.lower().replace("_", " ")
+
+
+PAPER_ACTIONS = (Action.BUY_IF, Action.SELL_IF)
+# The range of each parameter: a threshold for the mean IMX, or a number of bars.
+PARAMETERS = {Action.BUY_IF: (-1, 1), Action.SELL_IF: (-1, 1), Action.BUY_FOR: (1, 30.99), Action.SELL_FOR: (1, 30.99)}
+
+# What a rule remembers between two bars, by name. It is saved as JSON, and is empty before the first bar.
+RuleState: TypeAlias = dict[str, float]
+
 _NEVER = 2**62
+_MEMORY = {
+    "node": 0,  # where the walk stood after its last bar
+    "position": 0,
+    "imx": 0.0,  # the sum over the judgments since the last action
+    "votes": 0,  # how many of them count towards the mean
+    "expiry": _NEVER,  # the step at which a timed action ends
+    "afterwards": 0,  # the position from then on
+}
 
 
-def first_state(terms: Terms) -> dict[str, float]:
-    account = {"cash": terms.cash, "shares": 0.0, "stake": 0.0, "position": 0}
-    return account | {"imx": 0.0, "votes": 0, "expiry": _NEVER, "afterwards": 0}
+def first_state(terms: Terms, remembered: RuleState | None = None) -> dict[str, float]:
+    """Return the fields with which an episode begins: a new account, and what the rule remembers, if anything."""
+    memory = _MEMORY | (remembered or {})
+    account = {"cash": terms.cash, "shares": 0.0, "stake": terms.cash}
+    return account | memory | {"output": memory["position"]}
 
 
-class Exchange(NamedTuple):
+def last_state(state: np.void) -> RuleState:
+    """Return what a finished episode hands on to one that begins at the next bar."""
+    memory = {name: state[name].item() for name in _MEMORY}
+    memory["expiry"] -= state["step"].item()
+    return memory
+
+
+class TradingWorld(NamedTuple):
+    """The data that no episode changes, and the rules of trading."""
+
     cells: np.ndarray
+    lead: int  # rows of cells before the first bar's, for judgments that look back
     opens: np.ndarray
     moves: np.ndarray  # the reward for holding from the open before to this one
     terms: Terms
-    floor: int  # the position after a sale
-    paper: bool  # no delays or timers, and a sale is rewarded with its profit
+    exit_position: int
+    paper: bool  # no lags or timers, and a sale is rewarded with its profit
     trade_penalty: float
 
     @classmethod
-    def of(cls, cells: np.ndarray, opens: np.ndarray, terms: Terms, floor: int, paper: bool) -> Self:
+    def of(cls, cells: np.ndarray, lead: int, opens: np.ndarray, terms: Terms, exit_position: int, paper: bool) -> Self:
         """Outside the paper's preset each bar is rewarded, in units of the volatility."""
         moves = np.diff(np.log(opens), prepend=np.log(opens[0]))
         scale = 1 / (moves.std() or 1.0)
-        return cls(cells, opens, moves * scale, terms, floor, paper, (terms.cost + terms.slippage) * scale)
+        trade_penalty = (terms.cost + terms.slippage) * scale
+        return cls(cells, lead, opens, moves * scale, terms, exit_position, paper, trade_penalty)
 
     def advance(self, state: Record) -> int:
         if state.step == len(self.opens):
+            state.node = state._node - state._start  # the interpreter is about to go back to the start
             return DONE
         if not self.paper:
             state.reward += state.position * self.moves[unsigned(state.step)]
         return CONTINUE
 
     def judge(self, state: Record, gene: Record) -> int:
-        bar = state.step if self.paper else max(0, state.step - max(0, int(gene.parameter)))
-        cell = self.cells[unsigned(bar), gene.function]
+        lag = 0 if self.paper else max(0, int(gene.parameter))
+        cell = self.cells[unsigned(max(0, self.lead + state.step - lag)), gene.function]
         state.imx += float(cell["imx"])
         state.votes += int(cell["votes"])
         return cell["section"] + section(gene, float(cell["level"]))
 
     def act(self, state: Record, gene: Record) -> None:
-        action, held = gene.function, state.position
-        buying = action % 2 == 0
+        # Written with `|`, `&` and `either`, since a processor cannot predict these branches.
+        action = gene.function
+        buying = (action == Action.BUY_IF) | (action == Action.BUY) | (action == Action.BUY_FOR)
+        ordered = either(buying, 1, self.exit_position)
         strong = state.imx >= gene.parameter * state.votes  # the mean IMX is at least the threshold
         applies = (state.votes > 0) & (strong == buying)
-        state.imx, state.votes = 0.0, 0
-        ordered = either(buying, 1, self.floor)
+        state.imx = 0.0
+        state.votes = 0
+        held = state.position
         if not self.paper:
-            applies = (action != HOLD) & (applies | (action >= BUY))
+            conditional = (action == Action.BUY_IF) | (action == Action.SELL_IF)
+            timed = (action == Action.BUY_FOR) | (action == Action.SELL_FOR)
+            applies = either(conditional, applies, action != Action.HOLD)
             held = either(state.step >= state.expiry, state.afterwards, held)
-            expiry = either(action >= BUY_FOR, state.step + int(gene.parameter), _NEVER)
+            expiry = either(timed, state.step + int(gene.parameter), _NEVER)
             state.expiry = either(applies, expiry, state.expiry)
-            state.afterwards = either(applies, 1 + self.floor - ordered, state.afterwards)
+            state.afterwards = either(applies, either(buying, self.exit_position, 1), state.afterwards)
         wanted = either(applies, ordered, held)
         if wanted != state.position:
             profit = trade(state, wanted, self.opens[unsigned(state.step)], self.terms)

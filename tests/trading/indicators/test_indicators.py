@@ -3,9 +3,8 @@ import pytest
 from scipy.stats import spearmanr
 
 from deap_gnp import trading
-from deap_gnp.trading.indicators import custom
-from deap_gnp.trading.indicators.signals import WARM_UP, _read_sections
-from deap_gnp.trading.indicators.standard import LIBRARY, STANDARD
+from deap_gnp.trading.indicators.features import _read_sections
+from deap_gnp.trading.indicators.standard import STANDARD, WARM_UP
 from tests.helpers import bars
 
 BY_NAME = {indicator.name: indicator for indicator in STANDARD}
@@ -96,13 +95,3 @@ def test_default_sections_come_from_the_training_bars(prices):
 def test_flat_prices_read_as_neutral():
     market = trading.Market(bars([50] * 120).assign(volume=0.0), preset="paper")
     assert not market.cells["imx"].any()
-
-
-def test_of_all_tas_functions_only_those_that_see_the_future_are_refused(prices):
-    refused = set()
-    for name in LIBRARY:
-        try:
-            custom.check(custom.make(name, name, prices.columns), prices.iloc[:200], WARM_UP)
-        except ValueError:
-            refused.add(name)
-    assert refused == {"kst", "kst_sig"}

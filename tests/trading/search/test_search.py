@@ -14,11 +14,11 @@ from tests.helpers import bars
 
 @pytest.fixture(scope="module")
 def levels(market):
-    return notch_levels(market.setup.signals)
+    return notch_levels(market.setup.features)
 
 
 def event(market, name, side, notch=0):
-    names = [each.name for each in market.setup.signals.indicators]
+    names = [each.name for each in market.setup.features.indicators]
     return np.array((names.index(name), side, notch), shapes.EVENT)
 
 

@@ -1,6 +1,6 @@
 """From indicators to what a judgment node sees: a section and an importance index (IMX) for each bar."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -11,12 +11,10 @@ import pandas as pd
 
 from deap_gnp.nodes import NodeSet
 from deap_gnp.support.quantiles import Quantiles
-from deap_gnp.trading.indicators.standard import Indicator, Sections
+from deap_gnp.trading.data.prices import date_text
+from deap_gnp.trading.indicators.standard import WARM_UP, Indicator, Sections
 
-# Indicators are always computed from the same distance before the first traded bar: this, unless one needs more.
-# Smoothed ones have mostly forgotten their start by then, and how much older history a file holds changes no trade.
-WARM_UP = 60
-MAX_LAG = 10
+MAX_LAG = 10  # how many bars back a judgment can look
 
 CELL = np.dtype(
     [
@@ -30,11 +28,12 @@ CELL = np.dtype(
 
 
 @dataclass(frozen=True)
-class Signals:
+class Features:
     """Indicators, and how their values are read. That is fixed on the training bars and holds for all others.
 
     Attributes:
         quantiles: The training percentiles of each indicator whose cuts evolve. The others have fixed sections.
+        warm_up: The bars that must come before the first trade.
     """
 
     indicators: tuple[Indicator, ...]
@@ -42,25 +41,43 @@ class Signals:
     warm_up: int
 
     @classmethod
-    def fit(cls, indicators: Sequence[Indicator], tables: list[pd.DataFrame], warm_up: int, paper: bool) -> Self:
+    def fit(cls, indicators: Sequence[Indicator], tables: Sequence[tuple[pd.DataFrame, int]], paper: bool) -> Self:
+        """Learn the percentiles.
+
+        Args:
+            indicators: The built-in ones and the user's.
+            tables: Each instrument's bars, with the number of the first that is traded.
+            paper: Use the paper's fixed sections where it has any.
+        """
         quantiles = {}
         for each in indicators:
             if not each.patterns and not (paper and each.sections):
-                values = np.concatenate([_values(each, bars, warm_up) for bars in tables])
+                values = np.concatenate([_known_at_opens(each, bars, first) for bars, first in tables])
                 quantiles[each.name] = Quantiles.of(values[np.isfinite(values)])
-        return cls(tuple(indicators), quantiles, warm_up)
+        return cls(tuple(indicators), quantiles, max(WARM_UP, *(each.warm_up for each in indicators)))
 
-    def table(self, bars: pd.DataFrame) -> np.ndarray:
-        """Return a row of cells for each bar after the warm-up, and one for the bar to come.
+    def table(self, bars: pd.DataFrame, first: int, used: Container[str] | None = None) -> np.ndarray:
+        """Return a row of cells for each bar from number `first`, and one for the bar to come.
 
         A bar's row holds what was known before it opened: the indicators at the close before.
+
+        Args:
+            bars: The prices, with all the history that the indicators are to see.
+            first: The number of the first bar to give a row.
+            used: The names of the indicators that will be read; by default all. The others' cells are zeros.
+
+        Raises:
+            ValueError: If an indicator that will be read has a blank.
         """
-        cells = np.zeros((len(bars) - self.warm_up + 1, len(self.indicators)), CELL)
+        cells = np.zeros((len(bars) - first + 1, len(self.indicators)), CELL)
         for indicator, column in zip(self.indicators, cells.T, strict=True):
-            values = _values(indicator, bars, self.warm_up)
+            if used is not None and indicator.name not in used:
+                continue
+            values = _known_at_opens(indicator, bars, first)
+            _refuse_blanks(indicator, values[:-1], bars.index[first - 1 : -1])  # no trade reads the last row
             column["votes"] = 1
             if indicator.name in self.quantiles:
-                column["level"] = np.nan_to_num(self.quantiles[indicator.name].level(values), nan=0.5)
+                column["level"] = self.quantiles[indicator.name].level(values)
                 column["imx"] = indicator.direction * (2 * column["level"] - 1)
             elif indicator.sections:
                 column["section"], column["imx"] = _read_sections(values, indicator.sections)
@@ -71,6 +88,7 @@ class Signals:
         return cells
 
     def add_judgments(self, nodeset: NodeSet, lagged: bool) -> None:
+        """Add a judgment for each indicator. If `lagged`, each can also look at an earlier bar."""
         # A judgment's parameter is how many bars back it looks. Half the range means none.
         add = partial(nodeset.add_judgment, parameter=(-MAX_LAG, MAX_LAG + 0.99) if lagged else None)
         for indicator in self.indicators:
@@ -89,11 +107,19 @@ class Signals:
         return format(self.quantiles[name].value(level), unit)
 
 
-def _values(indicator: Indicator, bars: pd.DataFrame, warm_up: int) -> np.ndarray:
-    if indicator.needs not in bars:
-        raise ValueError(f"the prices have no {indicator.needs} column, which {indicator.name} needs")
-    values = np.asarray(indicator.compute(bars.reset_index(drop=True)), float)[warm_up - 1 :]
-    return values.round(10)  # so that the same prices in another currency fall on the same side of every cut
+def _known_at_opens(indicator: Indicator, bars: pd.DataFrame, first: int) -> np.ndarray:
+    # Rounded, so that the same prices in another currency fall on the same side of every cut.
+    return indicator.values(bars)[first - 1 :].round(10)
+
+
+def _refuse_blanks(indicator: Indicator, values: np.ndarray, dates: pd.DatetimeIndex) -> None:
+    blanks = dates[np.isnan(values)]
+    if len(blanks):
+        kind = "column" if indicator.is_ready_made else "indicator"
+        raise ValueError(
+            f"{date_text(blanks[0])}: the {kind} {indicator.name!r} is blank, and a rule cannot decide without it. "
+            "Fill in the value that was known on that date"
+        )
 
 
 def _read_sections(values: np.ndarray, sections: Sections) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,64 @@
+"""What a user's indicator must pass before a rule is trained on it."""
+
+import numpy as np
+import pandas as pd
+
+from deap_gnp.trading.data.columns import OHLC
+from deap_gnp.trading.indicators import history, leaks
+from deap_gnp.trading.indicators.custom import RATIO, Source
+from deap_gnp.trading.indicators.standard import Indicator
+
+_TESTED_BARS = 10_000  # some of ta's functions are loops in Python
+_AVERAGES = (1, 5, 10, 20, 50, 100, 200)  # the windows of the price averages that a level may follow
+_FOLLOWS = 0.9  # the correlation with one of those
+_NEAR = 0.25  # a band or a stop lies within this share of the close on most bars
+
+
+def vetted(indicator: Indicator, source: Source, prices: pd.DataFrame) -> Indicator:
+    """Return the indicator with the warm-up and the history that it needs.
+
+    Raises:
+        ValueError: If it has no values, sees the future, or is a price level.
+    """
+    has_value = np.isfinite(indicator.values(prices))
+    if not has_value.any():
+        raise ValueError(f"the indicator {indicator.name!r} has no value in the {len(prices):,} training bars")
+    if indicator.is_ready_made:
+        bars = prices.iloc[has_value.argmax() :].iloc[:_TESTED_BARS]
+    else:
+        bars = prices.iloc[: has_value.argmax() + _TESTED_BARS]
+        indicator = history.measured(indicator, bars)
+    leaks.refuse_leaks(indicator, bars)
+    if _is_price_level(indicator, bars):
+        if isinstance(source, str):
+            ratio = f"{RATIO + source!r} (in the command, --indicator {RATIO}{source})"
+        else:
+            ratio = 'a function that returns bars["close"] divided by it'
+        raise ValueError(
+            f"the indicator {indicator.name!r} is a price level, and a rule on that fails once prices move on. "
+            f"Use its ratio to the close: {ratio}"
+        )
+    return indicator
+
+
+def _is_price_level(indicator: Indicator, bars: pd.DataFrame) -> bool:
+    values = pd.Series(indicator.values(bars), bars.index).replace([np.inf, -np.inf], np.nan)
+    close = bars["close"]
+    if indicator.is_ready_made:
+        is_near = (values / close - 1).abs().median() < _NEAR and values.std() < 2 * close.std()
+        return _follows(values, close) and (is_near or _follows(values.diff(), close.diff()))
+
+    # A function can be tried on other prices. Ratios ignore a factor, and ranges and differences an offset.
+    offset = close.median()
+    doubled = indicator.values(bars.assign(**{name: 2 * bars[name] for name in OHLC}))
+    raised = indicator.values(bars.assign(**{name: bars[name] + offset for name in OHLC}))
+    if np.allclose(doubled, values, equal_nan=True) or np.allclose(raised, values, equal_nan=True):
+        return False
+    return bool(np.isclose((raised - values).median(), offset, rtol=_NEAR)) or _follows(values, close)
+
+
+def _follows(values: pd.Series, close: pd.Series) -> bool:
+    """Whether the values move with some moving average of the close."""
+    averages = pd.DataFrame({n: close.rolling(n).mean() for n in _AVERAGES if 2 * n < values.count()})
+    with np.errstate(all="ignore"):
+        return bool((averages.corrwith(values).abs() > _FOLLOWS).any())
