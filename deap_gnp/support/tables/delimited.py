@@ -12,6 +12,7 @@ from deap_gnp.support.tables.numbers import is_number, looks_grouped
 
 _SEPARATORS = "\t;|, "  # on a tie the first wins: commas and spaces also occur inside numbers and dates
 _MAX_LINE = 100_000  # of a longer line, only so many characters count in finding the layout
+_MOSTLY_FILLED = 0.6  # a lone column with fewer of its lines filled is double-spaced
 # Codes and dates that a number would spoil: 000001, 050104, 01.2020 and 2020.10.
 _KEPT_AS_TEXT = re.compile(r"0\d.*|(?:19|20)\d\d\.(?:0\d|1[0-2])")
 
@@ -26,6 +27,8 @@ def read_delimited(text: str, decimal: str | None, notes: list[str]) -> pd.DataF
         lines = [line.strip() for line in lines]
     if '"' in text:
         _settle_quotes(lines, separator, notes)
+    if "\N{REPLACEMENT CHARACTER}" in text:
+        notes.append("some letters could not be decoded: encoding= (--encoding) names the file's encoding")
 
     line_numbers = [number for number, line in enumerate(lines) if line][: layout.SAMPLE_ROWS]
     rows = [_split(lines[number], separator) for number in line_numbers]
@@ -149,6 +152,8 @@ def _parse(lines: list[str], rows: list[Row], separator: str, width: int, decima
     """Return the lines as a table, with numbers where their decimal mark is beyond doubt."""
     column_numbers = separator.join(map(str, range(width)))
     content = "\n".join([column_numbers, *lines]).encode()
+    n_rows = sum(1 for line in lines if line.strip(' \t"'))
+    blanks_are_gaps = width == 1 and n_rows > _MOSTLY_FILLED * len(lines)
 
     def read(dtype: type | dict[int, type]) -> pd.DataFrame:
         try:
@@ -158,11 +163,14 @@ def _parse(lines: list[str], rows: list[Row], separator: str, width: int, decima
                 usecols=range(width),
                 index_col=False,
                 skipinitialspace=True,
+                skip_blank_lines=not blanks_are_gaps,
                 dtype=dtype,
                 low_memory=False,
             )
         except pd.errors.ParserError as error:
             raise ValueError(f"the rows are not all alike: {str(error).split('error: ')[-1].strip()}") from None
+        if len(table) < n_rows:
+            raise ValueError(f"stray quotes run {n_rows - len(table)} rows into others: remove them from the file")
         return table.set_axis(range(width), axis=1)
 
     # Only between commas is a point likely to be the decimal mark. Elsewhere 13.271 may be a whole number.

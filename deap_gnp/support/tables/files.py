@@ -16,6 +16,7 @@ import pyarrow.parquet
 
 from deap_gnp.support import checks, storage
 from deap_gnp.support.tables.delimited import read_delimited
+from deap_gnp.support.tables.layout import without_blanks, without_totals
 from deap_gnp.support.tables.workbooks import read_workbook
 
 MAX_BYTES = 500_000_000
@@ -33,21 +34,12 @@ _XLSX_MEMBER = "[Content_Types].xml"
 _TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".parquet"}
 _UNPACKING_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
 
-# A table has few letters to tell encodings apart by, so only the usual ones are candidates. The letters are at its
-# top, and the digits below would drown them.
-_ENCODINGS = (
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1252",
-    "cp932",
-    "gb18030",
-    "cp1251",
-)
-_ENCODING_SAMPLE_BYTES = 256
+# A table has too few letters to tell many encodings apart, so only the usual ones are candidates. Its digits would
+# drown those letters, so the sample is short, and begins just before the first byte that is not ASCII.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932")
+_SAMPLE_LEAD = 32
+_SAMPLE_BYTES = 96
+_ASCII = bytes(range(1, 128))
 
 
 def read_table(
@@ -89,7 +81,10 @@ def read_table(
         table = _read_parquet(content)
     else:
         table = read_delimited(_decode(content, encoding), decimal, notes)
-    return table.dropna(how="all").dropna(axis=1, how="all").reset_index(drop=True)
+    table = without_blanks(table)
+    if table.empty:
+        raise ValueError("no rows of numbers were found")
+    return without_totals(table, notes)
 
 
 def _unpack(content: bytes) -> bytes:
@@ -139,7 +134,8 @@ def _read_parquet(content: bytes) -> pd.DataFrame:
 
 def _decode(content: bytes, encoding: str | None) -> str:
     if encoding is None:
-        encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=_ENCODING_SAMPLE_BYTES)["encoding"]
+        start = max(0, len(content) - len(content.lstrip(_ASCII)) - _SAMPLE_LEAD)
+        encoding = chardet.detect(content[start:], include_encodings=_ENCODINGS, max_bytes=_SAMPLE_BYTES)["encoding"]
     if encoding is None:
         raise ValueError("the file is not text, a workbook or Parquet. If it is text, pass encoding= (--encoding)")
     try:

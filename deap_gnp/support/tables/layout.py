@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from deap_gnp.support.tables.days import month_of
-from deap_gnp.support.tables.numbers import is_number
+from deap_gnp.support.tables.numbers import is_blank, is_number
 
 Row = list[str]
 
@@ -15,6 +15,7 @@ MAX_COLUMNS = 2_000
 SAMPLE_ROWS = 300  # the layout is judged from so many rows at the top
 
 _WIDE_ENOUGH = 3  # a row with so many cells is no title, however wide the table
+_TOTAL = re.compile(r"(?i)(?:grand )?(?:totale?s?|sum|summe|gesamt|average|mean|合計|合计|итого):?")
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,25 @@ def find_layout(rows: list[Row], notes: list[str]) -> Layout | None:
     return Layout(header, first_row)
 
 
+def without_blanks(table: pd.DataFrame) -> pd.DataFrame:
+    """Drop empty columns and rows. Amid a lone column, an empty row is a missing value, and keeps its place."""
+    table = table.dropna(axis=1, how="all").reset_index(drop=True)
+    if table.shape[1] == 1:
+        return table.loc[table.first_valid_index() : table.last_valid_index()].reset_index(drop=True)
+    return table.dropna(how="all").reset_index(drop=True)
+
+
+def without_totals(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Drop the rows at the foot of a table that sum it up."""
+    end = len(table)
+    while end > 1 and _TOTAL.fullmatch(str(table.iloc[end - 1, 0]).strip()):
+        end -= 1
+    if not is_value(str(table.iloc[end - 1, 0])):  # among other words, "Total" is a label like the rest
+        return table
+    notes.extend(f"dropped the row {label!r}" for label in table.iloc[end:, 0])
+    return table.iloc[:end]
+
+
 def is_value(cell: str) -> bool:
     """Say whether a cell is a number, a date or a time, rather than a name."""
     if not re.search(r"\d", cell):
@@ -109,10 +129,12 @@ def _find_header(rows: list[Row], n_filled: int) -> list[int]:
         for i, row in enumerate(rows)
         if any(row) and _count_filled(row) + (not row[0]) >= min(n_filled, _WIDE_ENOUGH) and not _has_fraction(row)
     ]
+    if not wide and rows and _count_filled(rows[-1]) >= max(2, n_filled / 2) and not any(map(is_value, rows[-1])):
+        return [len(rows) - 1]  # too few names, perhaps because decimal commas split the numbers
     if {rows[i][0] for i in wide[-2:]} == {"Price", "Ticker"}:
         return wide[-2:]
     # A row of units repeats itself, so the header is the row with the most different names.
-    n_names = {i: len({cell for cell in rows[i] if cell and not is_value(cell)}) for i in wide}
+    n_names = {i: len({cell for cell in rows[i] if not is_blank(cell) and not is_value(cell)}) for i in wide}
     return sorted(wide, key=n_names.__getitem__)[-1:]
 
 

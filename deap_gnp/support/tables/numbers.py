@@ -8,6 +8,7 @@ from deap_gnp.support import checks
 
 _SAMPLE_CELLS = 5_000  # of each column, to find the decimal mark
 _NOISE = re.compile(r"[\s'’$€£¥￥₹₩₽%+]|^(?:[A-Z]{3}|R\$|US\$)|(?:[A-Z]{3}|zł|kr|円)$")  # noqa: RUF001
+_FULL_WIDTH = {code + 0xFEE0: code for code in b"0123456789.,+-"}  # as East Asian keyboards type them
 _BLANK = r"(?i)|-+|–|—|\.+|:|\?|n/?a|null|none|nan|#n/?a(?:n/a)?"  # noqa: RUF001
 _MULTIPLES = {"K": 1e3, "k": 1e3, "M": 1e6, "B": 1e9}
 # What can only be read with this decimal mark: it is not followed by exactly three digits, or the other groups digits.
@@ -68,6 +69,11 @@ def is_number(cell: str) -> bool:
     return re.fullmatch(_ANY_NUMBER, _without_noise(cell).lstrip("<>")) is not None
 
 
+def is_blank(cell: str) -> bool:
+    """Say whether a cell is empty, or holds a mark for a missing value such as "NA"."""
+    return re.fullmatch(_BLANK, cell) is not None
+
+
 def looks_grouped(values: pd.Series) -> bool:
     """Say whether numbers that were read with a decimal mark make more sense with a thousands mark in its place."""
     sizes = values.abs().dropna()
@@ -94,13 +100,13 @@ def _ready_numbers(column: pd.Series) -> pd.Series:
 
 def _tidy(column: pd.Series) -> pd.Series:
     text = column.astype(str)
-    odd = ~text.str.fullmatch(r"[-\d.,]*")
+    odd = ~text.str.fullmatch(r"-?[0-9.,]*")
     return text.mask(odd, text[odd].map(_without_noise)) if odd.any() else text
 
 
 def _without_noise(cell: str) -> str:
     """Remove spaces and currencies, and put a minus sign where accountants have brackets or a trailing one."""
-    cell = _NOISE.sub("", cell.strip()).replace("\N{MINUS SIGN}", "-")
+    cell = _NOISE.sub("", cell.strip().translate(_FULL_WIDTH)).replace("\N{MINUS SIGN}", "-")
     if cell.startswith("(") and cell.endswith(")"):
         return "-" + cell[1:-1]
     return "-" + cell[:-1] if cell.endswith("-") else cell

@@ -35,7 +35,7 @@ def check_order(dates: pd.DatetimeIndex, notes: list[str]) -> None:
     mistyped = _lonely(dates).intersection(dates[breaks].append(dates[breaks + 1]))
     if len(mistyped):
         raise ValueError(f"{_text(mistyped[0])} is out of order and far from every other date: correct it in the file")
-    notes.append(f"sorted the rows, which were out of order in {len(breaks)} x place ({place})")
+    notes.append(f"sorted the rows, which were out of order ({place})")
 
 
 def find_breaks(dates: pd.DatetimeIndex) -> np.ndarray:

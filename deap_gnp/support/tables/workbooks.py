@@ -43,7 +43,8 @@ def read_workbook(content: bytes, sheet: str | int | None, notes: list[str]) -> 
 def _load(content: bytes) -> dict[str, list[Cells]]:
     """Return each sheet's filled rows."""
     try:
-        return _load_xlsx(content) if content.startswith(b"PK") else _load_xls(content)
+        with warnings.catch_warnings(action="ignore"):  # about styles and merged cells, which do not matter here
+            return _load_xlsx(content) if content.startswith(b"PK") else _load_xls(content)
     except MemoryError:
         raise
     except Exception as error:  # the readers pass on whatever their parsers of ZIP and XML raise
@@ -52,12 +53,10 @@ def _load(content: bytes) -> dict[str, list[Cells]]:
 
 def _load_xlsx(content: bytes) -> dict[str, list[Cells]]:
     # openpyxl streams the rows. calamine would fill the whole rectangle up to the farthest cell.
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # about styles, which do not matter here
-        workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        for sheet in workbook.worksheets:
-            sheet.reset_dimensions()
-        return {sheet.title: _filled(sheet.values) for sheet in workbook.worksheets}
+    workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+    for sheet in workbook.worksheets:
+        sheet.reset_dimensions()
+    return {sheet.title: _filled(sheet.values) for sheet in workbook.worksheets}
 
 
 def _load_xls(content: bytes) -> dict[str, list[Cells]]:

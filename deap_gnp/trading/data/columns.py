@@ -108,7 +108,8 @@ def _find_places(table: pd.DataFrame, columns: Mapping[str, str | int], notes: l
         notes.append(f"no known column names, so read as {', '.join(by_position)}")
         places = by_position | _given_places(names, columns)
     if "close" not in places:
-        raise ValueError(f"the prices have no close column, only {', '.join(names)}: {_advice('close')}")
+        garbled = "" if "".join(names).isascii() else ". If these names are garbled, pass encoding= (--encoding)"
+        raise ValueError(f"the prices have no close column, only {', '.join(names)}: {_advice('close')}{garbled}")
 
     if "date" not in places:
         first = 1 if places.get("ticker") == 0 else 0
@@ -178,6 +179,11 @@ def _add_qualified_names(names: list[str], places: Places) -> None:
         if _is_adjusted_close(names[place]) or (_ADJUSTED.search(key) and _ADJUSTED.sub("", key) == qualifier)
     ]
     _take("adjusted", adjusted, names, places)
+    # R writes "MSFT.Adjusted", with no word for the close.
+    unnamed = [
+        place for place, key in enumerate(keys) if re.fullmatch(r"(?!.*(?:open|high|low|vol)).*(?<!un)adjusted", key)
+    ]
+    _take("adjusted", [place for place in unnamed if "." in names[place]], names, places)
 
     if "close" not in places and "adjusted" in places:  # every price may be adjusted, as in "Adj Open"
         close_key = keys[places["adjusted"]]

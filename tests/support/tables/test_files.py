@@ -4,12 +4,13 @@ import io
 import lzma
 import tracemalloc
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
 
-from deap_gnp.support.tables import files, parse_numbers, read_table
+from deap_gnp.support.tables import files, parse_dates, parse_numbers, read_table
 
 HEADER = ["Date", "Close", "Volume"]
 ROWS = [[f"2021-01-{day:02}", day + 0.5, 100 * day] for day in range(1, 25)]
@@ -84,23 +85,23 @@ def test_parquet_keeps_its_index(read):
         read(content[:-30])
 
 
-@pytest.mark.parametrize("n_copies", [1, 100])
+@pytest.mark.parametrize(("n_copies", "title"), [(1, ""), (100, ""), (10, "Daily prices " * 30)])
 @pytest.mark.parametrize(
     ("header", "currency", "encoding"),
     [
         ("Date,Clôture,Volume", "", "cp1252"),
         ("Date,Close,Volume", "£", "cp1252"),
         ("Datum,Eröffn.,Stücke", "€", "cp1252"),
-        ("Fecha,Máximo,Mínimo", "", "cp1252"),
+        ("Fecha,Último,Apertura,Máximo,Mínimo", "", "cp1252"),
         ("Date,Clôture,Volume", "£", "utf-8"),
         ("日付,終値,出来高", "", "cp932"),
-        ("Дата,Закрытие,Объем", "", "cp1251"),
         ("Date,Close,Volume", "", "utf-16"),
     ],
 )
-def test_encodings(read, header, currency, encoding, n_copies):
+def test_encodings(read, header, currency, encoding, n_copies, title):
     rows = [[date, f"{currency}{close}", volume] for date, close, volume in ROWS] * n_copies
-    table = read(as_text([[header], *rows]).encode(encoding))
+    rows = [row + [1] * (header.count(",") - 2) for row in rows]
+    table = read(as_text([[title], [header], *rows]).encode(encoding))
     assert ",".join(table.columns) == header
     assert parse_numbers(table.iloc[:, [1]])[0].iloc[0, 0] == 1.5
 
@@ -122,6 +123,8 @@ def test_an_encoding_can_be_named(read):
         as_text([[*HEADER, "Note"], *[[*row, '"'] for row in ROWS]]),
         as_text([[*HEADER, "Note"], [*ROWS[0], '"'], *ROWS[1:-1], [*ROWS[-1], '"']]),
         as_text([HEADER, [*ROWS[0], "checked"], *ROWS[1:]]),
+        TEXT + "Total,300,30000\n",
+        TEXT.replace("00\n", "\N{FULLWIDTH DIGIT ZERO}0\n"),
         TEXT.replace("\n", "\r"),
         TEXT.replace(",", "   "),
         "sep=;\n" + TEXT.replace(",", ";").replace(".", ","),
@@ -146,6 +149,27 @@ def test_a_first_column_of_words(read):
 def test_numbers_that_spill_past_the_header_are_refused(read):
     with pytest.raises(ValueError, match="line 26 has 4 cells"):
         read(TEXT + "2021-01-25,1,234.5,100\n")
+
+
+def test_decimal_commas_without_quotes_are_refused(read):
+    with pytest.raises(ValueError, match="line 2 has 3 cells"):
+        read("Date,Close\n2021-01-04,1,5\n2021-01-05,2,5\n")
+
+
+def test_a_lone_column_keeps_its_gaps(read):
+    assert read("y\nNA\n1\n2\nNA\n4\n5\n\n7\n8\n")["y"].fillna(0).tolist() == [1, 2, 0, 4, 5, 0, 7, 8]
+    assert read("y\n\n1\n\n2\n\n3\n\n")["y"].tolist() == [1, 2, 3]
+
+
+def test_quotes_that_swallow_rows_are_refused(read):
+    with pytest.raises(ValueError, match="run 2 rows into others"):
+        read('Date,Close,A,B\n2021-01-01,1,5"x,"\n2021-01-02,2\n2021-01-03,3,5"x,y"\n')
+
+
+def test_an_old_workbook():
+    table = read_table(Path(__file__).with_name("two_days.xls"))
+    assert parse_dates(table["Date"]).tolist() == pd.date_range("2021-01-04", periods=2).tolist()
+    assert table["Close"].tolist() == [1.5, 2.5]
 
 
 def test_sheets(read):
