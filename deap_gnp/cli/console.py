@@ -49,7 +49,10 @@ def progress_bar(label: str, checkpoint: Path | None) -> Iterator[Callable[[floa
     """Yield a function that takes the share done. The bar is on standard error, and only on a terminal."""
     console = Console(stderr=True)
     try:
-        with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        if not console.is_terminal:
+            yield lambda done: None
+            return
+        with Progress(console=console, transient=True) as bar:
             task = bar.add_task(label, total=1)
             yield lambda done: bar.update(task, completed=done)
     except KeyboardInterrupt:
