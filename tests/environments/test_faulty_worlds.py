@@ -1,6 +1,7 @@
 import _thread
 import math
 import os
+import signal
 import threading
 from typing import NamedTuple
 
@@ -67,13 +68,15 @@ def test_episodes_go_on_across_pauses_and_may_use_every_step():
     assert play(n_steps=20_000, stride=0, n_networks=150, max_steps=20_000) == [(20_000,)] * 150
 
 
-def test_an_endless_world_can_be_interrupted():
+def test_an_endless_world_can_be_interrupted(request):
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores Ctrl-C
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     play()
     before = threading.active_count()
     timer = threading.Timer(0.1, _thread.interrupt_main)
     timer.start()
     with pytest.raises(KeyboardInterrupt):
-        play(n_steps=-1, stride=0, n_networks=64, max_steps=10**15)
+        play(n_steps=-1, stride=0, n_networks=64, max_steps=10**8)
     timer.join()
     assert threading.active_count() <= before
 
