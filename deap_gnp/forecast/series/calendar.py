@@ -15,6 +15,7 @@ _MONTHS_IN = {"M": 1, "Q": 3, "Y": 12}
 _MONTHLY_FREQUENCY = re.compile(r"(?P<count>\d*)(?P<business>B?)(?P<unit>[MQY])(?P<edge>[SE])(-[A-Z]{3})?")
 _HALF_MONTHS = ("SMS-15", "SMS-16", "SME-15")  # the 1st and 15th; the 1st and 16th; the 15th and the last day
 _WEEKS_IN_YEAR = 52
+_MAX_SEASON = 2_016  # a week of five-minute rows. Estimating a season takes time in proportion to its length
 
 
 @dataclass(frozen=True)
@@ -103,10 +104,11 @@ class Calendar:
         if isinstance(grid, grids.WeekGrid):
             rows_by_day = np.unique(grid.open_times // DAY, return_counts=True)[1]
             days_are_alike = rows_by_day.min() == rows_by_day.max() > 1
-            return int(rows_by_day[0]) if days_are_alike else len(grid.open_times)
+            season = int(rows_by_day[0]) if days_are_alike else len(grid.open_times)
+            return season if season <= _MAX_SEASON else None
         if 0 < self._duration < DAY and DAY % self._duration == 0:
             rows_in_day = DAY // self._duration
-            return rows_in_day if n_rows >= 2 * rows_in_day else None
+            return rows_in_day if rows_in_day <= min(n_rows // 2, _MAX_SEASON) else None
         return {DAY: 7, WEEK: _WEEKS_IN_YEAR}.get(self._duration)
 
     def after(self, steps: int) -> pd.Index:

@@ -21,7 +21,7 @@ _SPELLINGS = (
     rf"{_NAME}\W*{_YEAR}",  # Dec 23
     rf"(?P<year>\d{{4}})\W*{_NAME}",  # 2023 DEC
 )
-_FISCAL_YEAR = r"^(?:fy\s?)?(?P<start>\d{4})\s?[-/\N{EN DASH}]\s?(?P<end>\d{4}|\d\d)$"
+_FISCAL_YEAR = r"^(?:fy\s?)?(?P<start>\d{4}|\d\d)\s?[-/\N{EN DASH}]\s?(?P<end>\d{4}|\d\d)$"
 _SAMPLE_SIZE = 50
 
 
@@ -43,9 +43,16 @@ def parse_periods(column: pd.Series) -> pd.DatetimeIndex | None:
     return first_days(years, parts["number"].astype(float).where(parts["mark"] == mark), mark)
 
 
+def parse_numbered_periods(column: pd.Series, mark: str) -> pd.DatetimeIndex | None:
+    """Read weeks such as 202305 or 2023-05 (`mark` "w"), or quarters such as 20231 ("q"). None unless all are such."""
+    digits = r"\d\d" if mark == "w" else "[1-4]"
+    parts = _tidy(column).str.extract(rf"^((?:19|20)\d\d)\W?({digits})$").astype(float)
+    return first_days(parts[0], parts[1], mark) if parts[0].notna().all() else None
+
+
 def parse_fiscal_years(column: pd.Series) -> pd.Index | None:
     """Return the first year of each span such as 2000-01, or the year of FY2001; None unless all cells are such."""
-    if not re.match(r"(?i)\s*(fy|\d{4}\D+\d+\s*$)", str(column.iloc[0])):
+    if not re.match(r"(?i)\s*(fy|\d+\D+\d+\s*$)", str(column.iloc[0])):
         return None
     text = _tidy(column)
     if text.str.fullmatch(_YEAR).all():
@@ -53,7 +60,7 @@ def parse_fiscal_years(column: pd.Series) -> pd.Index | None:
     spans = text.str.extract(_FISCAL_YEAR).astype(float)
     # The months 2000-01, 2000-02 are told apart by this: each span ends in the year after it starts.
     if ((spans["start"] + 1) % 100 == spans["end"] % 100).all():
-        return pd.Index(spans["start"].astype(int))
+        return pd.Index(_full_years(spans["start"].astype(int)))
     return None
 
 

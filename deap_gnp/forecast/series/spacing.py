@@ -107,7 +107,8 @@ def _closed(counts: np.ndarray, chances: np.ndarray, rare: float) -> np.ndarray:
     seldom = shares <= rare * np.median(shares[counts > 0])
     attendance = (counts[~seldom].sum() + 1) / (chances[~seldom].sum() + 2)  # Laplace's rule of succession
     by_chance = bdtr(np.minimum(counts, chances), chances, min(attendance, 1.0))
-    return seldom & (chances >= 2) & (by_chance < _FALSE_CLOSURE / len(counts))
+    no_other_gap = (counts[~seldom] >= chances[~seldom]).all()
+    return seldom & (chances >= 2) & (no_other_gap | (by_chance < _FALSE_CLOSURE / len(counts)))
 
 
 def _mode(values: np.ndarray) -> int:

@@ -50,8 +50,12 @@ def find_times(table: pd.DataFrame, dayfirst: bool | None, values: Collection[Ha
     known_values = {_word(name) for name in values}
     table = table.drop(columns=[name for name in table.columns if _word(name) in known_values])
     numbers = {name: _as_numbers(column) for name, column in table.items() if _holds_numbers(column)}
-    times = _from_text(table.drop(columns=list(numbers)), dayfirst) or _from_year_and_period(table, numbers)
-    times = times or _from_numbers(numbers, first)
+    times = (
+        _from_numbered_periods(table)
+        or _from_text(table.drop(columns=list(numbers)), dayfirst)
+        or _from_year_and_period(table, numbers)
+        or _from_numbers(numbers, first)
+    )
     if times is None:
         return None
     times = _with_time_of_day(times, table)
@@ -63,6 +67,17 @@ def find_times(table: pd.DataFrame, dayfirst: bool | None, values: Collection[Ha
 def is_named_for_time(name: Hashable) -> bool:
     """Return whether a column's name says that it holds times."""
     return _word(name) in _TIME_NAMES
+
+
+def _from_numbered_periods(table: pd.DataFrame) -> Times | None:
+    """Only its column's name tells the week 2023-05 from the month."""
+    for name, column in table.items():
+        mark = _PERIOD_MARKS.get(_word(name))
+        if mark in ("w", "q") and column.is_unique:
+            dates = periods.parse_numbered_periods(column, mark)
+            if dates is not None:
+                return Times(dates, [name])
+    return None
 
 
 def _from_text(table: pd.DataFrame, dayfirst: bool | None) -> Times | None:

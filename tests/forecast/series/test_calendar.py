@@ -102,6 +102,14 @@ def test_rows_that_are_a_little_early_or_late_keep_their_step():
     assert Calendar.of(before_holidays).after(1)[0] == fridays[-1] + pd.Timedelta(days=7)
 
 
+def test_two_closed_sundays_are_enough_if_nothing_else_is_absent():
+    assert Calendar.of(only(every("D", 20), lambda d: d.day_of_week < 6)).after(1)[0] == pd.Timestamp("2021-01-25")
+
+
+def test_a_day_of_seconds_is_too_long_for_a_season():
+    assert Calendar.of(every("s", 100)).season(1_000_000) is None
+
+
 def test_holidays_and_one_open_sunday_pass(caplog):
     days = every("B", 250)
     days = days.delete(np.arange(5, 250, 17)).union([pd.Timestamp("2021-05-02")])

@@ -46,6 +46,10 @@ def csv(header, rows):
         ("Quarter", QUARTERS, lambda d: f"{d.quarter}Q{d:%y}"),
         ("Week", WEEKS, lambda d: f"{d:%G-W%V}"),
         ("Woche", WEEKS, lambda d: f"KW {d:%V/%G}"),
+        ("week", WEEKS, lambda d: f"{d:%G%V}"),
+        ("week", WEEKS, lambda d: f"{d:%G-%V}"),
+        ("quarter", QUARTERS, lambda d: f"{d.year}{d.quarter}"),
+        ("Season", YEARS, lambda y: f"{y % 100:02}/{(y + 1) % 100:02}"),
         ("Jahr", YEARS, str),
         ("Vuosi", YEARS, str),
         ("Year", YEARS, lambda y: f"{y}-{(y + 1) % 100:02}"),
@@ -91,6 +95,7 @@ def test_a_week_that_does_not_exist_is_named(read):
     [
         ("unique_id,ds,y", lambda series, row: f"{'ab'[series]},{row}"),
         ("unique_id,ds,y", lambda series, row: f"{series},{30 * series + row}"),
+        ("store,t,y", lambda series, row: f"{'ab'[series]},{30 * series + row}"),
         ("date,shop,y", lambda series, row: f"{DAYS[row]:%Y-%m-%d},{'ab'[series]}"),
     ],
 )
