@@ -1,6 +1,6 @@
 """The forecasting individual."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -34,11 +34,13 @@ class Genes:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        cells, weights = tuple(map(tuple, fields["cells"])), np.array(fields["weights"], np.float32)
+        cells = tuple(map(tuple, fields["cells"]))
+        weights = np.array(fields["weights"], np.float32)
         return replace(cls(**fields), cells=cells, weights=weights)
 
     @property
     def n_hidden(self) -> int:
+        """The number of hidden nodes."""
         return len(self.weights) - 1
 
     def trained(self, inputs: np.ndarray, targets: np.ndarray, steps: int) -> Self:
@@ -52,6 +54,7 @@ class Genes:
         return replace(self, weights=weights)
 
     def output(self, inputs: np.ndarray) -> np.ndarray:
+        """Return the output for each column of `inputs`, whose rows are a one and then each cell's value."""
         return training.output(self._fitting(inputs), inputs)
 
     def _fitting(self, inputs: np.ndarray) -> np.ndarray:
@@ -59,25 +62,36 @@ class Genes:
             raise ValueError("the weights do not fit the network's inputs")
         return np.ascontiguousarray(self.weights)
 
-    def to_text(self, columns: Sequence[Any] | None = None) -> str:
-        """Return an equation for each node, over scaled values. s(x) is x / sqrt(1 + x^2)."""
-        names, lines = self._names(columns), []
+    def to_text(self, columns: Sequence[Hashable] | None = None) -> str:
+        """Return an equation for each node, over scaled values. s(x) is x / sqrt(1 + x^2).
+
+        Args:
+            columns: The columns' names; by default x0, x1 and so on.
+        """
+        names = self._names(columns)
+        lines = []
         for name, row in zip(names[-len(self.weights) :], self.weights, strict=True):
             terms = " ".join(f"{row[i]:+.3g} {names[i]}".strip() for i in np.flatnonzero(row))
             lines.append(f"{name} = {terms}" if name == names[-1] else f"{name} = s({terms})")
         return "\n".join(lines)
 
-    def graph(self, columns: Sequence[Any] | None = None) -> tuple[dict[int, str], list[tuple[int, int, str]]]:
+    def graph(self, columns: Sequence[Hashable] | None = None) -> tuple[dict[int, str], list[tuple[int, int, str]]]:
         """Return the label of each node, and the edges with their weights. Biases are left out."""
-        names, first = self._names(columns), 1 + len(self.cells)
+        names = self._names(columns)
+        first = 1 + len(self.cells)
         links = np.argwhere(self.weights).tolist()
         edges = [(source, first + node, f"{self.weights[node, source]:+.2f}") for node, source in links if source]
         return dict(enumerate(names[1:], 1)), edges
 
-    def to_dot(self, columns: Sequence[Any] | None = None) -> str:
+    def to_dot(self, columns: Sequence[Hashable] | None = None) -> str:
+        """Return the network as a Graphviz graph.
+
+        Args:
+            columns: The columns' names; by default x0, x1 and so on.
+        """
         return digraph(*self.graph(columns), boxes=range(1, 1 + len(self.cells)))
 
-    def _names(self, columns: Sequence[Any] | None) -> list[str]:
+    def _names(self, columns: Sequence[Hashable] | None) -> list[str]:
         inputs = [
             f"{f'x{column}' if columns is None else columns[column]}[t{f'-{lag}' if lag else ''}]"
             for column, lag in self.cells
@@ -86,7 +100,11 @@ class Genes:
 
 
 class Predictor(Learner):
-    """A neural network with its inputs and horizon, to be used as a base in `creator.create`."""
+    """A neural network with its inputs and horizon, to be used as a base in `creator.create`.
+
+    Args:
+        genes: The network, as from `genPerceptron`.
+    """
 
     genes: Genes
     _shared = frozenset({"genes"})

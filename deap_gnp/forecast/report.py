@@ -10,7 +10,8 @@ from deap_gnp.support.page import BLUE, GREY, Section, line
 
 
 def write_study(path: Path, study: Study) -> None:
-    forecaster, future = study.forecaster, study.future
+    forecaster = study.forecaster
+    future = study.future
     recent = study.table[forecaster.target_].tail(max(100, 5 * len(future)))
     band = "rgba(31, 95, 191, 0.15)"
     curves = [
@@ -19,7 +20,8 @@ def write_study(path: Path, study: Study) -> None:
         line(future["upper"], "90% interval", band, fill="tonexty", fillcolor=band),
         line(future["forecast"], "forecast", BLUE),
     ]
-    sections, verdict = [Section("Forecast", go.Figure(curves))], study.test_title()
+    sections = [Section("Forecast", go.Figure(curves))]
+    verdict = study.test_title()
     if study.test is not None:
         evolved, naive, linear = study.errors()["RMSE"]
         verdict = (

@@ -1,9 +1,8 @@
 """What the command reports: an honest test on held-out rows, and then a forecast from all of them."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -11,6 +10,8 @@ from deap_gnp.forecast.forecaster import MAX_STEPS, Forecaster
 from deap_gnp.forecast.series.gaps import TooFewRows, regularise
 from deap_gnp.forecast.series.reading import as_table, find_target
 from deap_gnp.support import checks, tables
+
+_HELD_OUT_PARTS = 5  # the last fifth of the rows tests the search
 
 
 class Study:
@@ -22,7 +23,12 @@ class Study:
     """
 
     def __init__(
-        self, forecaster: Forecaster, table: pd.DataFrame, target: Any, steps: int, progress: Callable[[float], object]
+        self,
+        forecaster: Forecaster,
+        table: pd.DataFrame,
+        target: Hashable,
+        steps: int,
+        progress: Callable[[float], object],
     ) -> None:
         checks.whole("steps", steps, 1, MAX_STEPS)
         notes: list[str] = []
@@ -31,7 +37,7 @@ class Study:
         # The calendar is learnt once, from all the rows, so that the held-out ones keep to it too.
         self.table = regularise(table, target, forecaster.absent, notes).table
         tables.report(target, notes)
-        n_held = max(1, len(self.table) // 5)
+        n_held = max(1, len(self.table) // _HELD_OUT_PARTS)
         self.forecaster = forecaster.fit(self.table, target, progress=lambda done: progress(done / 2))
         self.future = pd.DataFrame({"forecast": forecaster.forecast(steps), **forecaster.interval(steps)._asdict()})
         self.test: pd.DataFrame | None = None
@@ -45,11 +51,13 @@ class Study:
         self.test = test if len(test) else None
 
     def errors(self) -> pd.DataFrame:
+        """Return the evolved, naive and linear forecasts' errors on the held-out rows."""
         test = pd.DataFrame(self.test)
         misses = test.drop(columns="actual").sub(test["actual"], axis=0).rename(columns={"forecast": "evolved"})
         return pd.DataFrame({"RMSE": (misses**2).mean() ** 0.5, "MAE": misses.abs().mean()})
 
     def test_title(self) -> str:
+        """Return a line that says what `errors` measures, or why there is no test."""
         if self.test is None:
             return "There are too few rows to hold any out for a test."
         return (
@@ -57,8 +65,9 @@ class Study:
         )
 
     def summary(self) -> str:
+        """Return a few lines on what evolved."""
         fitted = self.forecaster
-        lags: dict[Any, list[str]] = {}
+        lags: dict[Hashable, list[str]] = {}
         for column, lag in fitted.inputs_:
             lags.setdefault(column, []).append(str(lag))
         inputs = "; ".join(f"{column} at lag {', '.join(its)}" for column, its in lags.items())
@@ -69,7 +78,8 @@ class Study:
             f"Network: {fitted.model.genes.n_hidden} hidden nodes; {weight}"
         )
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
+        """Return what the command prints with --json."""
         names = ("target", "window", "horizon", "inputs", "trust")
         return {
             **{name: getattr(self.forecaster, f"{name}_") for name in names},

@@ -5,23 +5,27 @@ hidden nodes; a node reads only earlier ones, and a weight of 0 is no connection
 input, and a column for each example, so that every inner loop runs along examples and is vectorised.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numba.extending import register_jitable
 
 from deap_gnp.engine.jit import INLINED, kernel
 
+# An array of the data's own float type, or one such number. Numba, not mypy, checks their arithmetic.
+Floats: TypeAlias = Any
+
 _BLOCK = 512  # examples to a step at most, so that the nodes' values stay in the processor's cache
 _MEMORY = 8  # the past steps from which L-BFGS estimates curvature
-_FAST: Any = {"fastmath": True}  # sums may be reordered, which is what lets them be vectorised
+_FAST: dict[str, Any] = {"fastmath": True}  # sums may be reordered, which is what lets them be vectorised
 _inlined = register_jitable(**INLINED, **_FAST)
 
 
 @_inlined
-def forward(weights: Any, values: Any) -> None:
+def forward(weights: Floats, values: Floats) -> None:
     """Fill in the nodes' rows of `values`, below the inputs. Hidden nodes squash by x / sqrt(1 + x^2)."""
-    first, one = len(values) - len(weights), values.dtype.type(1)
+    first = len(values) - len(weights)
+    one = values.dtype.type(1)
     for node in range(len(weights)):
         out = values[first + node]
         for i in range(len(out)):
@@ -35,12 +39,15 @@ def forward(weights: Any, values: Any) -> None:
 
 
 @_inlined
-def backward(weights: Any, values: Any, targets: Any, deltas: Any, gradient: Any) -> float:
+def backward(weights: Floats, values: Floats, targets: Floats, deltas: Floats, gradient: Floats) -> float:
     """Fill in the gradient of half the mean squared error, and return that error whole."""
-    first, one = len(values) - len(weights), values.dtype.type(1)
-    size, error = values.dtype.type(len(targets)), values.dtype.type(0)
+    first = len(values) - len(weights)
+    one = values.dtype.type(1)
+    size = values.dtype.type(len(targets))
+    error = values.dtype.type(0)
     for node in range(len(weights) - 1, -1, -1):
-        delta, out = deltas[node], values[first + node]
+        delta = deltas[node]
+        out = values[first + node]
         if node == len(weights) - 1:
             for i in range(len(out)):
                 delta[i] = out[i] - targets[i]
@@ -60,8 +67,15 @@ def backward(weights: Any, values: Any, targets: Any, deltas: Any, gradient: Any
 
 
 def _train(
-    start: Any, inputs: Any, targets: Any, steps: int, rate: float, momentum: float, decay: float, tolerance: float
-) -> Any:
+    start: Floats,
+    inputs: Floats,
+    targets: Floats,
+    steps: int,
+    rate: float,
+    momentum: float,
+    decay: float,
+    tolerance: float,
+) -> Floats:
     """Return the weights after so many steps of Adam, or as soon as the error is within the tolerance.
 
     `decay` weighs the squared weights against the sum of squared errors, so that more examples mean less shrinkage.
@@ -79,10 +93,16 @@ def _train(
 
     weights = start.copy()
     deltas = np.empty((len(weights), size), inputs.dtype)
-    gradient, mean, square = np.zeros_like(weights), np.zeros_like(weights), np.zeros_like(weights)
+    gradient = np.zeros_like(weights)
+    mean = np.zeros_like(weights)
+    square = np.zeros_like(weights)
     real = inputs.dtype.type
-    shrinkage, keep = real(decay / len(targets)), real(momentum)
-    flat, slopes, means, squares = weights.ravel(), gradient.ravel(), mean.ravel(), square.ravel()
+    shrinkage = real(decay / len(targets))
+    keep = real(momentum)
+    flat = weights.ravel()
+    slopes = gradient.ravel()
+    means = mean.ravel()
+    squares = square.ravel()
     unseen = 1.0
     for step in range(steps):
         forward(weights, values[step % n_blocks])
@@ -100,16 +120,27 @@ def _train(
     return weights
 
 
-def _converge(start: Any, inputs: Any, targets: Any, steps: int, decay: float, tolerance: float) -> Any:
+def _converge(start: Floats, inputs: Floats, targets: Floats, steps: int, decay: float, tolerance: float) -> Floats:
     """Minimise the same loss as `_train` by L-BFGS, which gets close to a minimum in a sixth of the steps."""
-    real, shrinkage = inputs.dtype.type, inputs.dtype.type(decay / len(targets))
-    values, deltas = _workspace(start, inputs), np.empty((len(start), len(targets)), inputs.dtype)
-    trial, gradient = start.copy(), np.zeros_like(start)
-    tried, slope = trial.ravel(), gradient.ravel()
-    point, last_slope, direction = tried.copy(), np.zeros_like(tried), np.zeros_like(tried)
-    moves, changes = np.zeros((_MEMORY, len(point)), inputs.dtype), np.zeros((_MEMORY, len(point)), inputs.dtype)
-    curvatures, shares = np.zeros(_MEMORY, inputs.dtype), np.zeros(_MEMORY, inputs.dtype)
-    loss, length, scale, count = real(1e30), real(1), real(0.3), 0
+    real = inputs.dtype.type
+    shrinkage = inputs.dtype.type(decay / len(targets))
+    values = _workspace(start, inputs)
+    deltas = np.empty((len(start), len(targets)), inputs.dtype)
+    trial = start.copy()
+    gradient = np.zeros_like(start)
+    tried = trial.ravel()
+    slope = gradient.ravel()
+    point = tried.copy()
+    last_slope = np.zeros_like(tried)
+    direction = np.zeros_like(tried)
+    moves = np.zeros((_MEMORY, len(point)), inputs.dtype)
+    changes = np.zeros((_MEMORY, len(point)), inputs.dtype)
+    curvatures = np.zeros(_MEMORY, inputs.dtype)
+    shares = np.zeros(_MEMORY, inputs.dtype)
+    loss = real(1e30)
+    length = real(1)
+    scale = real(0.3)
+    count = 0
     for step in range(steps):
         forward(trial, values)
         error = backward(trial, values, targets, deltas, gradient)
@@ -118,12 +149,16 @@ def _converge(start: Any, inputs: Any, targets: Any, steps: int, decay: float, t
         if new_loss < loss + real(1e-4) * length * _dot(direction, last_slope):  # Armijo's condition
             slot = count % _MEMORY
             for i in range(len(point)):
-                moves[slot, i], changes[slot, i] = tried[i] - point[i], slope[i] - last_slope[i]
-                point[i], last_slope[i], direction[i] = tried[i], slope[i], -slope[i]
+                moves[slot, i] = tried[i] - point[i]
+                changes[slot, i] = slope[i] - last_slope[i]
+                point[i] = tried[i]
+                last_slope[i] = slope[i]
+                direction[i] = -slope[i]
             curvature = _dot(moves[slot], changes[slot])
             curvatures[slot] = 0
             if step and curvature > real(1e-12):
-                curvatures[slot], scale = real(1) / curvature, curvature / _dot(changes[slot], changes[slot])
+                curvatures[slot] = real(1) / curvature
+                scale = curvature / _dot(changes[slot], changes[slot])
                 count += 1
             for age in range(count + _MEMORY - 1, count - 1, -1):  # the two-loop recursion, newest pair first
                 shares[age % _MEMORY] = curvatures[age % _MEMORY] * _dot(moves[age % _MEMORY], direction)
@@ -132,7 +167,8 @@ def _converge(start: Any, inputs: Any, targets: Any, steps: int, decay: float, t
             for age in range(count, count + _MEMORY):
                 back = curvatures[age % _MEMORY] * _dot(changes[age % _MEMORY], direction)
                 _add(direction, shares[age % _MEMORY] - back, moves[age % _MEMORY])
-            loss, length = new_loss, real(1)
+            loss = new_loss
+            length = real(1)
         else:
             length *= real(0.3)
         if length < 1e-4 or loss < tolerance / 2:
@@ -142,7 +178,7 @@ def _converge(start: Any, inputs: Any, targets: Any, steps: int, decay: float, t
     return point.reshape(start.shape)
 
 
-def _output(weights: Any, inputs: Any) -> Any:
+def _output(weights: Floats, inputs: Floats) -> Floats:
     """Return the network's output for each example."""
     values = _workspace(weights, inputs)
     forward(weights, values)
@@ -150,7 +186,7 @@ def _output(weights: Any, inputs: Any) -> Any:
 
 
 @register_jitable
-def _workspace(weights: Any, inputs: Any) -> Any:
+def _workspace(weights: Floats, inputs: Floats) -> Floats:
     values = np.empty((len(inputs) + len(weights), inputs.shape[1]), inputs.dtype)
     for source in range(len(inputs)):
         for i in range(inputs.shape[1]):
@@ -159,7 +195,7 @@ def _workspace(weights: Any, inputs: Any) -> Any:
 
 
 @_inlined
-def _dot(first: Any, second: Any) -> Any:
+def _dot(first: Floats, second: Floats) -> Floats:
     total = first.dtype.type(0)
     for i in range(len(first)):
         total += first[i] * second[i]
@@ -167,7 +203,7 @@ def _dot(first: Any, second: Any) -> Any:
 
 
 @_inlined
-def _add(total: Any, factor: Any, term: Any) -> None:
+def _add(total: Floats, factor: Floats, term: Floats) -> None:
     for i in range(len(total)):
         total[i] += factor * term[i]
 

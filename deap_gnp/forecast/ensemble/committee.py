@@ -17,7 +17,8 @@ from deap_gnp.support.parallel import map_in_threads
 _FOLDS = 5
 _REPEATS = 4  # networks for each fold in a committee
 # The squared t-statistic below which networks get no trust. A wandering series' past says less about its future.
-_DOUBT, _WANDERING_DOUBT = 3.0, 15.0
+_DOUBT = 3.0
+_WANDERING_DOUBT = 15.0
 _MAX_EXAMPLES = 8_000  # networks this small gain nothing from more
 
 

@@ -8,7 +8,7 @@ from deap_gnp.forecast.ensemble.committee import Committee, for_step
 from deap_gnp.forecast.series.view import Scaling, View
 from deap_gnp.support.seeds import seeded
 
-_PATHS = 1_000
+_PATHS = 1_000  # simulated futures, whose spread gives the intervals
 
 
 class Model:
@@ -20,8 +20,13 @@ class Model:
     """
 
     def __init__(self, values: np.ndarray, scaling: Scaling, committee: Committee, max_lags: int, seed: int) -> None:
-        self.values, self.scaling, self.committee, self.max_lags, self.seed = values, scaling, committee, max_lags, seed
-        self.genes, self.view = committee.networks[0], View(scaling, values)
+        self.values = values
+        self.scaling = scaling
+        self.committee = committee
+        self.max_lags = max_lags
+        self.seed = seed
+        self.genes = committee.networks[0]
+        self.view = View(scaling, values)
         self._by_step: dict[int, Committee | None] = {self.genes.horizon: committee}
 
     def to_json(self) -> dict[str, Any]:
@@ -41,7 +46,8 @@ class Model:
 
     def forecast(self, steps: int, spreads: float = 0.0) -> np.ndarray:
         """Return the values after the fitted rows, moved by so many standard deviations of their errors."""
-        last, ahead = np.array([len(self.values) - 1]), np.arange(1, steps + 1)
+        last = np.array([len(self.values) - 1])
+        ahead = np.arange(1, steps + 1)
         if self.genes.horizon == 1 and self.values.shape[1] == 1:
             path = self._iterate(np.zeros((steps, 1)))[:, 0]
             errors = self._simulated_errors(steps) if spreads else 0.0
@@ -79,7 +85,7 @@ class Model:
         errors = self.scaling.unit * np.array([committee.error if committee else 0.0 for committee in committees])
         if not self.scaling.trend.wanders:
             return np.where(errors > 0, errors, self.scaling.unit * np.array([c is None for c in committees]))
-        return np.maximum(errors, errors[0] * np.sqrt(np.cumsum(self.scaling.trend.echo(len(errors)) ** 2)))
+        return np.maximum(errors, errors[0] * np.sqrt(np.cumsum(self.scaling.trend.impulse_response(len(errors)) ** 2)))
 
     def _simulated_errors(self, steps: int) -> np.ndarray:
         noise = np.random.default_rng(self.seed).normal(0, self.committee.error, (steps, _PATHS))
@@ -87,17 +93,20 @@ class Model:
 
     def _iterate(self, noise: np.ndarray) -> np.ndarray:
         """Feed a one-step committee its own forecasts, plus `noise`, which is steps x paths."""
-        (steps, n_paths), scaling, series = noise.shape, self.scaling, self.view.series
+        steps, n_paths = noise.shape
+        scaling = self.scaling
+        series = self.view.series
         paths = np.repeat(scaling.trend.future(series, steps)[:, None], n_paths, axis=1)
-        echo = scaling.trend.echo(steps)[:, None]
+        response = scaling.trend.impulse_response(steps)[:, None]
         lags = np.array([lag for _, lag in self.committee.cells(0)])
         seen = np.zeros((self.max_lags + steps, n_paths), np.float32)
         seen[: self.max_lags] = self.view.scaled[0, -self.max_lags :, None]
-        low, high = 2 * seen.dtype.type(self.view.scaled.min() - 1), 2 * seen.dtype.type(self.view.scaled.max() + 1)
+        low = 2 * seen.dtype.type(self.view.scaled.min() - 1)
+        high = 2 * seen.dtype.type(self.view.scaled.max() + 1)
         for step in range(steps):
             inputs = np.vstack([np.ones((1, n_paths), np.float32), seen[self.max_lags + step - 1 - lags]])
             surprise = scaling.unit * (self.committee.output(inputs, 0) + noise[step])
-            paths[step:] += echo[: steps - step] * surprise
+            paths[step:] += response[: steps - step] * surprise
             before = (paths[step - 1] if step else series[-1]) if scaling.trend.wanders else 0.0
             # Held near what the networks have seen, so that feedback cannot run away.
             seen[self.max_lags + step] = np.clip(scaling.scale(paths[step] - before, 0), low, high)

@@ -1,6 +1,6 @@
 """Evolution around learning: the evaluator, the article's cycle, and a toolbox for both."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -18,7 +18,11 @@ from deap_gnp.support import checks
 from deap_gnp.support.checkpoint import Checkpoint
 from deap_gnp.support.parallel import count_jobs, map_in_threads
 
-_WORST = 1e12
+_WORST = 1e12  # the error of a network whose training diverged: a fitness must be finite
+_MIN_ROWS_FOR_THREADS = 150  # on fewer, threads only wait for the GIL
+# An input and a hidden node raise the error by so many examples' worth, as parameters do in AIC.
+_INPUT_COST = 2
+_HIDDEN_NODE_COST = 0.5
 
 
 class Evaluator(BatchEvaluator):
@@ -26,14 +30,22 @@ class Evaluator(BatchEvaluator):
 
     The error is relative to the naive forecast's at the same horizon and dates, and raised a little for each input and
     hidden node. Under the paper preset it is the plain mean squared error, in scaled units.
+
+    Args:
+        windows: The problem.
+        epochs: The training steps in each evaluation.
+        n_jobs: How many threads train networks; by default one for each core.
     """
 
     def __init__(self, windows: Windows, epochs: int = 100, n_jobs: int | None = None) -> None:
-        self.windows, self.epochs, self.n_threads = windows, checks.whole("epochs", epochs, 0), count_jobs(n_jobs)
+        self.windows = windows
+        self.epochs = checks.whole("epochs", epochs, 0)
+        self.n_threads = count_jobs(n_jobs)
         self.checkpoint = Checkpoint()
 
     def batch(self, individuals: Sequence[Predictor]) -> list[Score]:
-        n_threads = self.n_threads if len(self.windows.values) > 150 else 1  # on less, threads only wait for the GIL
+        """Train each network, and return its error, which carries the trained weights."""
+        n_threads = self.n_threads if len(self.windows.values) > _MIN_ROWS_FOR_THREADS else 1
 
         def train_all() -> list[np.ndarray]:
             results = map_in_threads(self._cycle, [individual.genes for individual in individuals], n_threads)
@@ -52,7 +64,7 @@ class Evaluator(BatchEvaluator):
         misses = (genes.output(inputs(origins[n_training:])) - targets[n_training:]).astype(float)
         error = misses @ misses / len(misses)
         if not self.windows.paper:
-            size = 2 * len(genes.cells) + 0.5 * genes.n_hidden
+            size = _INPUT_COST * len(genes.cells) + _HIDDEN_NODE_COST * genes.n_hidden
             error = (error + 1e-6) / (naive_error + 1e-6) * (1 + size / len(misses))
         return (min(float(error), _WORST) if np.isfinite(error) else _WORST), genes
 
@@ -63,11 +75,14 @@ def register(
     """Register `individual`, `population`, `evaluate`, `mate`, `mutate` and, unless set, `map` and `clone`.
 
     Args:
+        toolbox: The toolbox to fill.
         cls: The class from `creator.create(name, forecast.Predictor, fitness=...)`, with a weight of -1.
+        windows: The problem.
         epochs: The training steps in each evaluation.
+        n_jobs: How many threads train networks; by default one for each core.
     """
     inputs = partial(operators.mutInputs, windows=windows)
-    mutations: list[Any] = [operators.mutWeights, inputs, operators.mutTraining]
+    mutations: list[Callable[[Predictor], tuple[Predictor]]] = [operators.mutWeights, inputs, operators.mutTraining]
     if len(windows.horizons) > 1:
         mutations.append(partial(operators.mutHorizon, windows=windows))
     if len(windows.windows) > 1:
@@ -100,6 +115,24 @@ def eaCycle(
     fittest. The worst share `cxpb` is replaced by children of parents from `toolbox.select`, of which `tools.selBest`
     is the article's. The next share `mutpb` is mutated. Beyond the article, a further share `clonepb` is replaced by
     mutated copies of selected networks.
+
+    Args:
+        population: The first generation.
+        toolbox: Has `evaluate`, `select`, `mate` and `mutate`.
+        cxpb: The share that is replaced by children.
+        mutpb: The share that is mutated.
+        ngen: How many generations follow the first.
+        stats: What to record of each generation.
+        halloffame: Keeps the fittest networks ever seen.
+        verbose: Whether to print each generation's record.
+        clonepb: The share that is replaced by mutated copies.
+        callback: Is called with the population and the logbook after each generation.
+
+    Returns:
+        The last population, and the logbook.
+
+    Raises:
+        ValueError: If a share is not a probability, or they add up to more than 1.
     """
     shares = {"cxpb": cxpb, "mutpb": mutpb, "clonepb": clonepb}
     if sum(checks.probability(*share) for share in shares.items()) > 1 + 1e-9:

@@ -15,7 +15,8 @@ from deap_gnp.support import checks, tables
 
 Span = int | tuple[int, int]
 MAX_WINDOW = MAX_HORIZON = 1_000
-MAX_CELLS = 5_000
+MAX_CELLS = 5_000  # columns x window
+_SCREENED_ROWS = 2_000  # the latest examples, among which hints are sought
 
 
 class Split(NamedTuple):
@@ -33,6 +34,9 @@ class Windows:
     Args:
         data, target: As for `Forecaster.fit`.
         window, horizon, season, absent, preset: As for `Forecaster`.
+
+    Raises:
+        ValueError: As for `Forecaster.fit`.
     """
 
     def __init__(
@@ -76,29 +80,34 @@ class Windows:
         self.splits = {horizon: self._split(horizon) for horizon in self.horizons}
 
     def fit_scaling(self, n_rows: int) -> Scaling:
+        """Return the season, trend and scale of the first rows."""
         return Scaling.fit(self.values[:n_rows], self.target, self.season, raw=self.paper)
 
     def cells(self, window: int) -> list[Cell]:
+        """Return every (column, lag) within a window."""
         return [(column, lag) for column in range(len(self.columns)) for lag in range(window)]
 
     @cached_property
     def hints(self) -> dict[int, list[Cell]]:
         """For each horizon, the cells that look most telling on the training rows, best first."""
-        cells, hints = self.cells(self.windows[-1]), {}
+        cells = self.cells(self.windows[-1])
+        hints = {}
         for horizon, (origins, targets, n_training, _) in self.splits.items():
-            recent = slice(max(0, n_training - 2_000), n_training)
+            recent = slice(max(0, n_training - _SCREENED_ROWS), n_training)
             hints[horizon] = [cells[i] for i in screen(self.view.inputs(cells, origins[recent])[1:], targets[recent])]
         return hints
 
     def _split(self, horizon: int) -> Split:
         origins, targets = self.view.examples(self.windows[-1], horizon)
         n_training = int(np.searchsorted(origins + horizon, self.n_training_rows))
-        later, series = origins[n_training:], self.view.series
+        later = origins[n_training:]
+        series = self.view.series
         naive_errors = (series[later + horizon] - series[later]) / (self.view.scaling.unit or np.inf)
         return Split(origins, targets, n_training, float(np.mean(naive_errors**2)))
 
 
 def as_range(name: str, span: Span, limit: int) -> range:
+    """Return a number, or an inclusive pair, as a range. The `ValueError` for one beyond `limit` gives `name`."""
     ends = span if isinstance(span, Sequence) and not isinstance(span, str) and len(span) == 2 else (span, span)
     low = checks.whole(name, ends[0], 1, limit)
     return range(low, checks.whole(f"the upper end of {name}", ends[1], low, limit) + 1)

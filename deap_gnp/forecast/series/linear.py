@@ -26,5 +26,6 @@ def autoregression(values: np.ndarray, n_training: int, horizon: int = 1) -> np.
     longest = max(1, min(int(10 * np.log10(n_training)), (n_training - horizon) // 4))
     training = values[:n_training]
     order = max(1, choose_order(lagged(training[:-horizon], longest), training[longest + horizon - 1 :])[0])
-    inputs, targets = lagged(values[:-horizon], order), training[order + horizon - 1 :]
+    inputs = lagged(values[:-horizon], order)
+    targets = training[order + horizon - 1 :]
     return inputs[len(targets) :] @ least_squares(inputs[: len(targets)], targets)

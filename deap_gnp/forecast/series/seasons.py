@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 _USUAL_PERIODS = (4, 7, 12, 24, 52)
+_CLEAR_STRENGTH = 0.6  # an undated series has a season only if it explains this share of the changes
+_STRENGTH_MARGIN = 0.05  # a shorter period wins if it comes this close to the strongest
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,8 @@ class Seasons:
         if period is None:
             strengths = {p: _strength(values, p) for p in _USUAL_PERIODS if len(values) >= 3 * p}
             best = max(strengths.values(), default=0)
-            period = next((p for p, strength in strengths.items() if strength > max(0.6, best - 0.05)), 1)
+            needed = max(_CLEAR_STRENGTH, best - _STRENGTH_MARGIN)
+            period = next((p for p, strength in strengths.items() if strength > needed), 1)
         if period == 1 or len(values) < 2 * period + 2:
             return cls(np.zeros(1), False)
 

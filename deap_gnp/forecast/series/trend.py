@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -21,6 +21,11 @@ _SLOPES = (
     (0.4, 1.0),
 )  # a share of the level's gain; damping
 _DRIFTS = (0.0, 0.5, 0.5, 0.5, 1.0)  # shares of the overall slope. A half, the Theta method's, counts three times
+_TEMPERING = 0.3  # the power to which the smoothers' likelihoods are raised
+# Limits for the Dickey-Fuller statistic: one that suffices alone, and one that needs a wide lead over smoothing.
+_CLEAR_RETURN = -3.4
+_WEAK_RETURN = -2.2
+_WIDE_LEAD = 0.7  # autoregression's error, as a share of smoothing's
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class Trend:
         if _returns_to_its_mean(values, margin * errors.min() / len(values) / (values.var() or 1)):
             return cls.constant(values)
         # Tempered likelihoods: a short series averages many smoothers, and a long or clean one picks its own.
-        weights = np.exp(-0.3 * len(values) / 2 * (np.log(errors) - np.log(errors.min())))
+        weights = np.exp(-_TEMPERING * len(values) / 2 * (np.log(errors) - np.log(errors.min())))
         weights[smoothers[:, SLOPE_GAIN] == 0] *= max(2, (len(values) / 12) ** 2)  # a local slope must earn its place
         weights[weights < 1e-3 * weights.max()] = 0
         smoothers[:, WEIGHT] = weights / weights.sum()
@@ -72,7 +77,7 @@ class Trend:
         weight, _, _, damping, drift = self.smoothers.T
         return (level + slope * np.cumsum(damping**ahead, axis=0) + ahead * drift) @ weight
 
-    def echo(self, steps: int) -> np.ndarray:
+    def impulse_response(self, steps: int) -> np.ndarray:
         """Return how much of a surprise remains in the series 0, 1, ... steps later."""
         weight, level_gain, slope_gain, damping, _ = self.smoothers.T
         slopes = np.cumsum(damping ** np.arange(1, steps)[:, None], axis=0)
@@ -85,24 +90,27 @@ def _returns_to_its_mean(values: np.ndarray, smoothing_error: float) -> bool:
         return False
     values = (values - values.mean()) / (values.std() or 1)
     longest = min(12, len(values) // 10)
-    inputs, targets = lagged(values[:-1], longest), values[longest:]
+    inputs = lagged(values[:-1], longest)
+    targets = values[longest:]
     order, errors = choose_order(inputs, targets, np.log(len(targets)))
     inputs = inputs[:, : max(order, 1) + 1]
     pull = least_squares(inputs, targets)[1:].sum() - 1
     spread = np.sqrt(errors[order] * np.linalg.pinv(inputs.T @ inputs)[1:, 1:].sum())
     error = errors[order] * len(values) ** (order / len(values)) / smoothing_error
     # The test is weak against long cycles, which show instead as a wide lead over smoothing.
-    return bool((pull < -3.4 * spread and error < 1) or (pull < -2.2 * spread and error < 0.7))
+    return bool((pull < _CLEAR_RETURN * spread and error < 1) or (pull < _WEAK_RETURN * spread and error < _WIDE_LEAD))
 
 
 @kernel
-def _smooth(values: Any, smoothers: Any, steps: int) -> tuple[Any, Any, Any]:
+def _smooth(values: np.ndarray, smoothers: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the weighted forecast from each row, and each smoother's squared one-step errors and last state."""
-    forecasts, errors = np.zeros(len(values)), np.zeros(len(smoothers))
+    forecasts = np.zeros(len(values))
+    errors = np.zeros(len(smoothers))
     states = np.zeros((len(smoothers), 2))
     for index, (weight, level_gain, slope_gain, damping, drift) in enumerate(smoothers):
         reach = np.sum(damping ** np.arange(1, steps + 1))
-        level, slope = values[0] - drift, 0.0
+        level = values[0] - drift
+        slope = 0.0
         for row, value in enumerate(values):
             slope *= damping
             error = value - (level + slope + drift)

@@ -52,7 +52,7 @@ class Scaling:
         """What an output of 1 is worth in the target."""
         return float(self.spreads[self.target])
 
-    def scale(self, seen: np.ndarray, columns: Any = slice(None)) -> np.ndarray:
+    def scale(self, seen: np.ndarray, columns: int | slice = slice(None)) -> np.ndarray:
         spreads = np.where(self.spreads > 0, self.spreads, np.inf)[columns]
         return np.clip((seen - self.centres[columns]) / spreads, -1e6, 1e6).astype(np.float32)
 
@@ -61,7 +61,8 @@ class View:
     """Rows of a table under a scaling. `first_row` is their place in the table that the scaling was fitted on."""
 
     def __init__(self, scaling: Scaling, values: np.ndarray, first_row: int = 0) -> None:
-        self.scaling, self.first_row = scaling, first_row
+        self.scaling = scaling
+        self.first_row = first_row
         adjusted = _adjust(values, scaling.target, scaling.seasons, first_row)
         self.series = np.ascontiguousarray(adjusted[:, scaling.target])
         self.observed = ~np.isnan(values[:, scaling.target])
