@@ -15,7 +15,7 @@ from deap_gnp.cli.console import (
     say_json,
     say_table,
 )
-from deap_gnp.cli.files import DayFirst, Decimal
+from deap_gnp.cli.files import DayFirst, Decimal, Encoding, Sheet
 from deap_gnp.cli.output import Out, Overwrite, output_folder, remove_former_results
 
 
@@ -36,8 +36,8 @@ def forecast(
     overwrite: Overwrite = False,
     dayfirst: DayFirst = None,
     decimal: Decimal = None,
-    encoding: Annotated[str | None, typer.Option(help="The file's encoding, such as cp1252.")] = None,
-    sheet: Annotated[str | None, typer.Option(help="Which sheet of a workbook to read.")] = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
     as_json: AsJson = False,
 ) -> None:
     """Evolve a neural forecaster, test it on held-out rows, and forecast."""
