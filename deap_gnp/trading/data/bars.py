@@ -77,7 +77,7 @@ def _is_idle(given: pd.DataFrame, has_volume: bool) -> pd.Series:
         return repeats
     has_open = given["open"].notna()
     halted = repeats & ~has_open & (has_open.mean() > 0.5)
-    weekday = pd.DatetimeIndex(given.index).dayofweek
+    weekday = pd.DatetimeIndex(given.index).day_of_week
     saturdays = repeats[weekday == _SATURDAY]
     weekends_are_filled = len(saturdays) >= _MIN_SATURDAYS and saturdays.all() and repeats.mean() < 0.5
     return halted | (repeats & (weekday >= _SATURDAY) & weekends_are_filled)

@@ -53,6 +53,8 @@ class Moves:
         self.wick = np.log(np.maximum(upper_wick, lower_wick))
         self.change = self.gap + self.body
         self.size = np.fmax(self.range, self.change.abs())
+        self.seconds = prices.index.to_series().diff().dt.total_seconds()  # since the bar before
+        self.step = float(self.seconds.iloc[1:].median())
 
     @cached_property
     def usual(self) -> pd.Series:
@@ -93,8 +95,7 @@ class Moves:
     def splits(self) -> pd.Series:
         """Return which bars open at a split's ratio to the close before, and then trade as if nothing had happened."""
         gap = self.gap.abs()
-        steps = self.gap.index.to_series().diff()
-        drift = np.sqrt((steps / steps.median() / _BARS_IN_A_HOLE).clip(lower=1))
+        drift = np.sqrt((self.seconds / self.step / _BARS_IN_A_HOLE).clip(lower=1))
         times = np.where(self.range > 0, STANDS_OUT, _STANDS_OUT_ALONE)
         stands_out = gap > times * np.maximum(self.usual * drift, self.wide_gap)
         large = (_distance(gap, _RATIOS) < self.tolerance) | (gap > _ANY_RATIO)

@@ -30,15 +30,16 @@ class _Passed:
     """The moves that a table has been found to hold rightly."""
 
     smallest: float  # no smaller move is questioned
+    step: float  # the usual seconds from one bar to the next
     shapes: np.ndarray  # of the larger ones
 
     @classmethod
     def of(cls, remembered: str | None, moves: Moves) -> Self:
         if remembered is None:
             smallest = np.clip(_TICK_ERROR_IN_MOVES * moves.size.median(), _MIN_TICK_ERROR, MIN_JUMP)
-            return cls(float(smallest), np.empty(0))
-        smallest, *shapes = json.loads(remembered)
-        return cls(smallest, np.array(shapes))
+            return cls(float(smallest), moves.step, np.empty(0))
+        smallest, step, *shapes = json.loads(remembered)
+        return cls(smallest, step, np.array(shapes))
 
     def large_shapes(self, moves: Moves) -> pd.DataFrame:
         """Return numbers that identify each bar's large gap and large range, and NaN for small ones."""
@@ -49,6 +50,8 @@ class _Passed:
 
     def unseen(self, moves: Moves) -> pd.Series:
         """Return which bars have a large move that has not passed before."""
+        if moves.step >= 2 * self.step:  # thinned or resampled, so its moves are sums of those that passed
+            return pd.Series(False, moves.gap.index)
         shapes = self.large_shapes(moves)
         matches = np.searchsorted(self.shapes, shapes + _SAME_SHAPE) - np.searchsorted(
             self.shapes, shapes - _SAME_SHAPE
@@ -58,7 +61,7 @@ class _Passed:
     def text_for(self, moves: Moves) -> str:
         """Return what to remember. It is text because pandas copies `attrs` at every step, and saves them as JSON."""
         shapes = self.large_shapes(moves).to_numpy()
-        return json.dumps([self.smallest, *np.unique(shapes[~np.isnan(shapes)].round(8)).tolist()])
+        return json.dumps([self.smallest, self.step, *np.unique(shapes[~np.isnan(shapes)].round(8)).tolist()])
 
 
 def verify(prices: pd.DataFrame, rulings: list[Ruling], remembered: str | None, notes: list[str]) -> pd.DataFrame:

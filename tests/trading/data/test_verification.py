@@ -148,7 +148,14 @@ def test_a_time_zone_does_not_shift_stamps_that_have_one():
 def test_what_has_passed_passes_again_but_an_edit_is_checked(caplog, tmp_path):
     prices = read_prices(changed(60, OHLC, 3, unadjusted(2)), jumps={DAY: "real", "2020-03-25": "real"})
     prices.to_parquet(tmp_path / "p.parquet")
-    parts = [prices.iloc[60:], prices.iloc[:61], prices.iloc[: BAR + 1], prices.iloc[5:6], prices * 1000]
+    parts = [
+        prices.iloc[60:],
+        prices.iloc[:61],
+        prices.iloc[: BAR + 1],
+        prices.iloc[5:6],
+        prices.iloc[::5],
+        prices * 1000,
+    ]
     for part in [*parts, pd.read_parquet(tmp_path / "p.parquet")]:
         assert_same(read_prices(part), part)
     assert not caplog.messages
