@@ -18,6 +18,9 @@ _BARS_A_TERM = 6  # fewer would let the regression fit noise
 _RIDGE = 1e-14  # keeps it solvable where prices are flat
 _LEAST_CHANCE = 1e-7  # of a flag never being wrong by luck; small, since some hundred such tests are made
 _TURN_DELAYS = (0, 1, 2)  # a flag may come so many bars after the turn that it marks
+_MAX_WINDOW = 101  # the widest centred window that a flag is compared with
+_SAME_FLAG = 0.9  # of the bars on which either of two flags is raised, the share on which both are
+_MOSTLY_RAISED = 0.7
 _LEAST_LABELS = 5  # fewer flags could fall on the largest moves by luck
 
 
@@ -39,6 +42,7 @@ def refuse_leaks(indicator: Indicator, bars: pd.DataFrame) -> None:
         or _is_made_of_later_returns(values, bars["close"])
         or _labels_later_moves(values, bars)
         or _marks_turns(values, bars)
+        or _matches_a_centred_window(values, bars)
     )
     if fault:
         raise ValueError(
@@ -156,3 +160,33 @@ def _never_breaks(flag: np.ndarray, latest_low: np.ndarray, coming_low: np.ndarr
     all_lows = np.sort(coming_low[~np.isnan(coming_low)])
     chances = 1 - np.searchsorted(all_lows, latest_low[separate]) / max(len(all_lows), 1)
     return bool(np.log(chances).sum() < np.log(_LEAST_CHANCE))
+
+
+def _matches_a_centred_window(values: pd.Series, bars: pd.DataFrame) -> str | None:
+    """Compute the usual centred flags and compare. That finds those too rare or too weak for the other tests."""
+    if values.nunique() > 3:  # a flag is up, down or neither
+        return None
+    flags = _flags(values)
+    close = bars["close"]
+    for width in range(3, _MAX_WINDOW + 1):
+        closes = close.rolling(width, center=True)
+        average = closes.mean()
+        known = (average.notna() & values.notna()).to_numpy()
+        centred = {
+            "low": bars["low"] == bars["low"].rolling(width, center=True).min(),
+            "high": bars["high"] == bars["high"].rolling(width, center=True).max(),
+            "lowest close": close == closes.min(),
+            "highest close": close == closes.max(),
+            "average": close > average,
+        }
+        for name, template in centred.items():
+            if any(_is_same_flag(flag[known], template.to_numpy()[known]) for flag in flags):
+                return f"it follows the {name} of a centred window of about {width} bars"
+    return None
+
+
+def _is_same_flag(first: np.ndarray, second: np.ndarray) -> bool:
+    both = np.count_nonzero(first & second)
+    either = np.count_nonzero(first | second)
+    # In a steady trend or on flat prices, a flag that is nearly always raised would match by that alone.
+    return bool(both >= _LEAST_LABELS and _SAME_FLAG * either <= both <= _MOSTLY_RAISED * len(first))

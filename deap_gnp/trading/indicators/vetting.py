@@ -11,6 +11,8 @@ from deap_gnp.trading.indicators.standard import Indicator
 _TESTED_BARS = 10_000  # some of ta's functions are loops in Python
 _AVERAGES = (1, 5, 10, 20, 50, 100, 200)  # the windows of the price averages that a level may follow
 _FOLLOWS = 0.9  # the correlation with one of those
+_COPIES = 0.98  # the same for a column in another unit, and for its changes
+_CALM = 1.2  # a level moves no more than about as much as the close
 _NEAR = 0.25  # a band or a stop lies within this share of the close on most bars
 
 
@@ -45,8 +47,12 @@ def _is_price_level(indicator: Indicator, bars: pd.DataFrame) -> bool:
     values = pd.Series(indicator.values(bars), bars.index).replace([np.inf, -np.inf], np.nan)
     close = bars["close"]
     if indicator.is_ready_made:
-        is_near = (values / close - 1).abs().median() < _NEAR and values.std() < 2 * close.std()
-        return _follows(values, close) and (is_near or _follows(values.diff(), close.diff()))
+        # An oscillator in a sideways market follows the price too, but less closely, and it swings more from bar to bar.
+        is_near = (values / close - 1).abs().median() < _NEAR
+        is_calm = values.diff().abs().mean() < _CALM * close.diff().abs().mean()
+        if is_near and is_calm:
+            return _likeness(values, close) > _FOLLOWS
+        return min(_likeness(values, close), _likeness(values.diff(), close.diff())) > _COPIES
 
     # A function can be tried on other prices. Ratios ignore a factor, and ranges and differences an offset.
     offset = close.median()
@@ -54,11 +60,11 @@ def _is_price_level(indicator: Indicator, bars: pd.DataFrame) -> bool:
     raised = indicator.values(bars.assign(**{name: bars[name] + offset for name in OHLC}))
     if np.allclose(doubled, values, equal_nan=True) or np.allclose(raised, values, equal_nan=True):
         return False
-    return bool(np.isclose((raised - values).median(), offset, rtol=_NEAR)) or _follows(values, close)
+    return bool(np.isclose((raised - values).median(), offset, rtol=_NEAR)) or _likeness(values, close) > _FOLLOWS
 
 
-def _follows(values: pd.Series, close: pd.Series) -> bool:
-    """Whether the values move with some moving average of the close."""
+def _likeness(values: pd.Series, close: pd.Series) -> float:
+    """Return the values' highest correlation with a moving average of the close, or 0 if they have none."""
     averages = pd.DataFrame({n: close.rolling(n).mean() for n in _AVERAGES if 2 * n < values.count()})
     with np.errstate(all="ignore"):
-        return bool((averages.corrwith(values).abs() > _FOLLOWS).any())
+        return max(averages.corrwith(values).abs().dropna(), default=0.0)

@@ -115,6 +115,7 @@ def test_oscillators_and_ranges_pass(prices, name):
         lambda b: b["low"] == b["low"].rolling(5, center=True).min(),
         lambda b: b["close"] != b["close"].rolling(11, center=True).max(),
         lambda b: (b["low"] == b["low"].rolling(9, center=True).min()).shift(1, fill_value=False),
+        lambda b: b["close"] > b["close"].rolling(11, center=True).mean(),
         lambda b: b["close"].shift(-4) < 0.9 * b["close"],
         lambda b: b["close"] / b["close"].rolling(21, center=True).mean(),
     ],
