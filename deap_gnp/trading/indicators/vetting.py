@@ -10,6 +10,7 @@ from deap_gnp.trading.indicators.standard import Indicator
 
 _TESTED_BARS = 10_000  # some of ta's functions are loops in Python
 _AVERAGES = (1, 5, 10, 20, 50, 100, 200)  # the windows of the price averages that a level may follow
+_LEAST_COMPARED = 60  # bars on which such an average must have a value
 _FOLLOWS = 0.9  # the correlation with one of those
 _COPIES = 0.98  # the same for a column in another unit, and for its changes
 _CALM = 1.2  # a level moves no more than about as much as the close
@@ -25,10 +26,9 @@ def vetted(indicator: Indicator, source: Source, prices: pd.DataFrame) -> Indica
     has_value = np.isfinite(indicator.values(prices))
     if not has_value.any():
         raise ValueError(f"the indicator {indicator.name!r} has no value in the {len(prices):,} training bars")
-    if indicator.is_ready_made:
-        bars = prices.iloc[has_value.argmax() :].iloc[:_TESTED_BARS]
-    else:
-        bars = prices.iloc[: has_value.argmax() + _TESTED_BARS]
+    first_value = has_value.argmax()
+    bars = prices.iloc[: first_value + _TESTED_BARS]
+    if not indicator.is_ready_made:
         indicator = history.measured(indicator, bars)
     leaks.refuse_leaks(indicator, bars)
     if _is_price_level(indicator, bars):
@@ -47,7 +47,7 @@ def _is_price_level(indicator: Indicator, bars: pd.DataFrame) -> bool:
     values = pd.Series(indicator.values(bars), bars.index).replace([np.inf, -np.inf], np.nan)
     close = bars["close"]
     if indicator.is_ready_made:
-        # An oscillator in a sideways market follows the price too, but less closely, and it swings more from bar to bar.
+        # An oscillator in a sideways market follows the price too, but less closely, and with larger swings.
         is_near = (values / close - 1).abs().median() < _NEAR
         is_calm = values.diff().abs().mean() < _CALM * close.diff().abs().mean()
         if is_near and is_calm:
@@ -65,6 +65,6 @@ def _is_price_level(indicator: Indicator, bars: pd.DataFrame) -> bool:
 
 def _likeness(values: pd.Series, close: pd.Series) -> float:
     """Return the values' highest correlation with a moving average of the close, or 0 if they have none."""
-    averages = pd.DataFrame({n: close.rolling(n).mean() for n in _AVERAGES if 2 * n < values.count()})
+    averages = pd.DataFrame({n: close.rolling(n).mean() for n in _AVERAGES if n + _LEAST_COMPARED <= len(close)})
     with np.errstate(all="ignore"):
         return max(averages.corrwith(values).abs().dropna(), default=0.0)
