@@ -8,4 +8,5 @@ from .search import ga as ga
 from .search import gp as gp
 from .simulation.backtest import Backtest as Backtest
 from .simulation.market import Market as Market
+from .simulation.options import MarketOptions as MarketOptions
 from .trader import Trader as Trader

@@ -1,6 +1,6 @@
 """The evening's question: what to hold from the next open."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,14 +8,12 @@ import pandas as pd
 from deap_gnp.formats.export import outline
 from deap_gnp.network import Network
 from deap_gnp.trading import clock
+from deap_gnp.trading.committee import Committee
 from deap_gnp.trading.data.prices import date_text
+from deap_gnp.trading.simulation.holdout import span_to_test
 from deap_gnp.trading.simulation.market import Market
 from deap_gnp.trading.simulation.setup import Setup
-from deap_gnp.trading.simulation.span import span_to_test
 from deap_gnp.trading.simulation.world import RuleState
-
-if TYPE_CHECKING:
-    from deap_gnp.trading.trader import Trader
 
 _ORDERS = {
     (0, 1): "buy",
@@ -56,9 +54,9 @@ class Signal(NamedTuple):
         return "\n".join(filter(None, [headline, self.reason, *self.notes]))
 
 
-def next_signal(trader: "Trader", prices: pd.DataFrame, other_instrument: bool, closed: bool) -> Signal:
+def next_signal(committee: Committee, prices: pd.DataFrame, other_instrument: bool, closed: bool) -> Signal:
     """Walk the bars since training, and one more. See `Trader.signal`."""
-    setup = trader.setup
+    setup = committee.setup
     prices = setup.clean(prices)
     name = prices.attrs.get("instrument")
     notes = clock.staleness(prices)
@@ -78,10 +76,10 @@ def next_signal(trader: "Trader", prices: pd.DataFrame, other_instrument: bool, 
     coming = prices.iloc[[-1]].set_axis(prices.index[-1:] + setup.usual_gap)
     extended = pd.concat([prices, coming.assign(open=coming["close"])])
     first_date = extended.index[extended.index > trained_until][0]
-    used = set(trader.importance().index)
+    used = set(committee.importance().index)
     market = Market.under(setup, span_to_test(setup, extended, first_date, used), used)
-    before = trader.state_before(market)
-    decision = trader.decide(market)
+    before = committee.state_before(market)
+    decision = committee.decide(market)
     record = market.record(decision.positions)
     held, wanted = np.append(before.position, record.positions)[-2:].tolist()
 
@@ -89,10 +87,10 @@ def next_signal(trader: "Trader", prices: pd.DataFrame, other_instrument: bool, 
     agrees = decision.votes[:, -1] == majority
     leader = int(agrees.argmax())
     reasons = []
-    if len(trader.members_) > 1:
-        support = np.array([share for _, share in trader.members_]) @ agrees
+    if len(committee.members) > 1:
+        support = committee.shares @ agrees
         reasons.append(f"{support:.0%} of the vote is for being {_HOLDINGS[majority]}.")
-    reasons += _last_step(trader.members_[leader][0], market, before.members[leader])
+    reasons += _last_step(committee.rules[leader], market, before.members[leader])
     reasons += record.ruin_notes
     if held == wanted != 0:
         reasons.append(f"The rule is already {_HOLDINGS[held]}. From cash, the order is to {_ORDERS[0, held]}.")

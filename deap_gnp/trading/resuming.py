@@ -4,19 +4,20 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from deap_gnp.environments.base import Objective
+from deap_gnp.evolution.evaluation import Sarsa
 from deap_gnp.support import storage
 from deap_gnp.support.checkpoint import Checkpoint, Manifest, hash_array, open_checkpoint
-from deap_gnp.trading.data.prices import locate
+from deap_gnp.trading.data.prices import as_prices, locate
+from deap_gnp.trading.indicators import custom
 from deap_gnp.trading.simulation.market import Market
-from deap_gnp.trading.simulation.span import Span
-
-if TYPE_CHECKING:
-    from deap_gnp.trading.trader import Trader
+from deap_gnp.trading.simulation.setup import Setup
+from deap_gnp.trading.simulation.span import Date, Span
 
 # Raise this with any change to what a search evaluates, or in what order: a log of the old one cannot be replayed.
 SEARCH_VERSION = 2
@@ -29,23 +30,33 @@ _FIRST_RELEASE_DEFAULTS: dict[str | None, dict[str, object]] = {
 _FIRST_RELEASE_SETUP = ("terms", "paper", "floor", "indicators", "quantiles", "warm_up", "trained", "gaps")
 
 
+class Run(NamedTuple):
+    """The settings of a fit, as a checkpoint tells them apart."""
+
+    chosen: Mapping[str, object]  # the plain settings, without those of the search that were left to their defaults
+    preset: str | None
+    objective: Objective | None
+    indicators: dict[str, custom.Source]
+    sarsa: Sarsa | None
+    max_evaluations: int
+
+
 def checkpoint_of(
-    trader: "Trader", prices: Sequence[pd.DataFrame], start: object, markets: Sequence[Market]
+    folder: storage.File | None, run: Run, prices: Sequence[pd.DataFrame], start: Date | None, markets: Sequence[Market]
 ) -> AbstractContextManager[Checkpoint]:
-    """Open the trader's checkpoint for a fit to these prices, which are traded from `start` as these markets."""
-    if trader.checkpoint is None:
+    """Open the checkpoint of a fit to these prices, which are traded from `start` as these markets."""
+    if folder is None:
         return open_checkpoint(None, {}, [], None)
-    tables = [trader.clean(table) for table in prices]
+    tables = [as_prices(table, custom.column_names(run.indicators)) for table in prices]
     first_rows = [0 if start is None else locate(table, start) for table in tables]
-    chosen = trader.chosen_settings()
-    functions = {"objective": trader.objective, "indicators": trader.indicators or None}
-    settings = chosen | functions | {"start": first_rows if any(first_rows) else None}
-    if "sarsa" in chosen:
-        settings["sarsa"] = vars(trader.sarsa) if trader.sarsa else "no learning"
+    functions = {"objective": run.objective, "indicators": run.indicators or None}
+    settings = dict(run.chosen) | functions | {"start": first_rows if any(first_rows) else None}
+    if "sarsa" in run.chosen:
+        settings["sarsa"] = vars(run.sarsa) if run.sarsa else "no learning"
     data = [array for table in tables for array in _arrays(table)]
-    search = [SEARCH_VERSION, trader.max_evaluations, trader.sarsa, [hash_array(market.cells) for market in markets]]
-    is_own = partial(_owns_first_release_result, trader, chosen, tables, first_rows)
-    return open_checkpoint(trader.checkpoint, settings, data, search, is_own)
+    search = [SEARCH_VERSION, run.max_evaluations, run.sarsa, [hash_array(market.cells) for market in markets]]
+    is_own = partial(_owns_first_release_result, run, tables, first_rows)
+    return open_checkpoint(folder, settings, data, search, is_own)
 
 
 def _arrays(table: pd.DataFrame) -> list[np.ndarray]:
@@ -53,8 +64,7 @@ def _arrays(table: pd.DataFrame) -> list[np.ndarray]:
 
 
 def _owns_first_release_result(
-    trader: "Trader",
-    chosen: Mapping[str, object],
+    run: Run,
     tables: Sequence[pd.DataFrame],
     first_rows: Sequence[int],
     manifest: Manifest,
@@ -62,13 +72,13 @@ def _owns_first_release_result(
 ) -> bool:
     """Hash this run as release 0.1.0 did, taking from its result the setup that only that release can derive."""
     saved = storage.load("trader", result, dict)
-    sources = {name: None if callable(source) else source for name, source in trader.indicators.items()}
-    objective = getattr(trader.objective, "__qualname__", trader.objective)
+    sources = {name: None if callable(source) else source for name, source in run.indicators.items()}
+    objective = getattr(run.objective, "__qualname__", run.objective)
     if sources != saved["indicators"] or "<lambda>" in str(objective):  # it knew a function by its name alone
         return False
 
     usual_objective = "closed_profit" if saved["setup"]["paper"] else "profit"
-    settings = _FIRST_RELEASE_DEFAULTS[trader.preset] | dict(chosen)
+    settings = _FIRST_RELEASE_DEFAULTS[run.preset] | dict(run.chosen)
     hashed_setup = {key: saved["setup"][key] for key in _FIRST_RELEASE_SETUP}  # loading adds later formats' keys
     settings |= {"objective": objective or usual_objective, "setup": hashed_setup}
     # An option that it did not have changes the hash, unless that option is off.
@@ -91,5 +101,5 @@ def _owns_first_release_result(
             return False
     if not sources:
         return True
-    setup = trader.load(result, trader.indicators).setup
+    setup = Setup.from_json(saved["setup"], run.indicators)
     return [hash_array(Market.under(setup, Span(bars, warm_up)).cells) for bars in training] == manifest["data"][::3]

@@ -1,64 +1,51 @@
 """The trader's interface: fit a rule, test it, and ask it what to do next."""
 
 import copy
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self, Unpack, cast
 
-import numpy as np
 import pandas as pd
 
 from deap_gnp.environments.base import Objective
 from deap_gnp.evolution.evaluation import Sarsa
 from deap_gnp.support import checks, storage
 from deap_gnp.support.seeds import seeded
+from deap_gnp.trading.committee import Committee, CommitteeState, Member
 from deap_gnp.trading.data.prices import Instruments, as_list, as_prices
 from deap_gnp.trading.indicators import custom
 from deap_gnp.trading.live import Signal, next_signal
-from deap_gnp.trading.resuming import checkpoint_of
+from deap_gnp.trading.resuming import Run, checkpoint_of
 from deap_gnp.trading.search import ga, gnp, gp
-from deap_gnp.trading.search.task import Method, Task, vote
+from deap_gnp.trading.search.task import Method, Task
 from deap_gnp.trading.simulation.backtest import Backtest
+from deap_gnp.trading.simulation.holdout import span_to_test
 from deap_gnp.trading.simulation.market import Market
-from deap_gnp.trading.simulation.setup import Setup, terms_of
-from deap_gnp.trading.simulation.span import Date, span_to_test
-from deap_gnp.trading.simulation.world import RuleState
+from deap_gnp.trading.simulation.options import MarketOptions, lists_market_options, terms_of
+from deap_gnp.trading.simulation.setup import Setup
+from deap_gnp.trading.simulation.span import Date
 
 METHODS: dict[str, Method] = {"gnp": gnp, "ga": ga, "gp": gp}
 _OBJECTIVES = {"profit": "log_return", "sharpe": "sharpe", "sortino": "sortino"}
 _PRESET: Any = "as the preset has it"  # tells a `sarsa` that was left out from one that is None
 _EVALUATIONS = 100_000
+_LEAST_EVALUATIONS = 20
 _PAPER_EVALUATIONS = 300 + 299 * 299  # 300 generations of 300, in which the elite is not evaluated again
 
 
-class CommitteeState(NamedTuple):
-    """What a committee remembers between two bars."""
-
-    position: int  # which it keeps while there is no majority
-    members: list[RuleState]
-
-
-class Decision(NamedTuple):
-    """A committee's walk through a market."""
-
-    positions: np.ndarray  # the majority's, at each bar
-    votes: np.ndarray  # members x bars
-    state: CommitteeState  # after the last bar
-
-
+@lists_market_options
 class Trader:
     """Evolves a committee of small trading rules; under the paper's preset, one network.
 
     Args:
         method: "gnp", or a baseline: "ga" or "gp".
-        preset, cost, cash, slippage, lot, short, indicators: As for `Market`.
         objective: "profit", "sharpe", "sortino", or a function of a `Backtest` to maximise.
         sarsa: How networks learn. The paper's preset learns online; otherwise they do not, unless this is given.
         max_evaluations: The episodes to simulate: by default 100,000, or the paper's 300 generations.
         seed: One seed gives one result.
         n_jobs: How many cores to use; by default all.
         checkpoint: A folder in which `fit` keeps its progress, and from which it resumes.
+        **options: The preset, the broker's terms, shorting and indicators, as `MarketOptions` lists them.
 
     Attributes:
         members_: Each rule, with its share of the vote.
@@ -67,9 +54,17 @@ class Trader:
 
     Raises:
         ValueError: If a setting is unknown or out of range.
+        TypeError: If a keyword is unknown.
+
+    Example:
+        >>> from deap_gnp import datasets, trading
+        >>> prices = datasets.load_prices()
+        >>> trader = trading.Trader(max_evaluations=200, seed=0).fit(prices.loc[:"2009"])
+        >>> trader.backtest(prices).span
+        '2010-01-04 to 2013-03-01, 795 bars'
     """
 
-    members_: list[tuple[Any, float]]
+    members_: list[Member]
     history_: pd.Series
     states_: list[CommitteeState]
 
@@ -77,34 +72,29 @@ class Trader:
         self,
         method: str = "gnp",
         *,
-        preset: str | None = None,
-        cost: float | None = None,
-        cash: float | None = None,
-        slippage: float | None = None,
-        lot: float | None = None,
-        short: bool = False,
-        indicators: custom.Sources = None,
         objective: Objective | None = None,
         sarsa: Sarsa | None = _PRESET,
         max_evaluations: int | None = None,
         seed: int | None = None,
         n_jobs: int | None = None,
         checkpoint: storage.File | None = None,
+        **options: Unpack[MarketOptions],
     ) -> None:
+        checks.keywords(Trader, options, MarketOptions.__annotations__)
         self.method = checks.choice("method", method, METHODS)
-        self.preset = preset
-        self.terms = terms_of(preset, cost=cost, cash=cash, slippage=slippage, lot=lot)
-        self.short = short
-        self.indicators = custom.by_name(indicators)
-        self.objective = (
-            objective if callable(objective) else checks.choice("objective", objective, (None, *_OBJECTIVES))
-        )
-        usual_sarsa = Sarsa(scoring="online") if preset else None
+        self.preset = options.get("preset")
+        self.terms = terms_of(options)
+        self.short = options.get("short", False)
+        self.indicators = custom.by_name(options.get("indicators"))
+        if not callable(objective):
+            checks.choice("objective", objective, (None, *_OBJECTIVES))
+        self.objective = objective
+        usual_sarsa = Sarsa(scoring="online") if self.preset else None
         self.sarsa = usual_sarsa if sarsa is _PRESET else sarsa
         if max_evaluations is None:
-            self.max_evaluations = _PAPER_EVALUATIONS if preset else _EVALUATIONS
+            self.max_evaluations = _PAPER_EVALUATIONS if self.preset else _EVALUATIONS
         else:
-            self.max_evaluations = checks.whole("max_evaluations", max_evaluations, 20)
+            self.max_evaluations = checks.whole("max_evaluations", max_evaluations, _LEAST_EVALUATIONS)
         self.seed = seed
         self.n_jobs = n_jobs
         self.checkpoint = checkpoint
@@ -134,12 +124,16 @@ class Trader:
         """
         # The baselines read indicators by their training levels, so of the preset they take only the terms.
         preset = self.preset if self.method == "gnp" else None
-        options: dict[str, Any] = {"short": self.short, "indicators": self.indicators, **self.terms._asdict()}
-        setup, spans = Setup.fit(prices, start, preset=preset, **options)
+        options = cast(MarketOptions, self.terms._asdict())
+        options.update({"preset": preset, "short": self.short, "indicators": self.indicators})
+        setup, spans = Setup.fit(prices, start, options)
         objective = self.objective or ("closed_profit" if preset else "profit")
         markets = [Market.under(setup, span) for span in spans]
         measure = _OBJECTIVES.get(objective, objective) if isinstance(objective, str) else objective
-        with checkpoint_of(self, as_list(prices), start, markets) as checkpoint:
+        run = Run(
+            self.chosen_settings(), self.preset, self.objective, self.indicators, self.sarsa, self.max_evaluations
+        )
+        with checkpoint_of(self.checkpoint, run, as_list(prices), start, markets) as checkpoint:
             if checkpoint.result:
                 done = self.load(checkpoint.result, self.indicators)
                 return self._adopt(done.setup, done.members_, list(done.history_.items()), done.states_)
@@ -147,12 +141,20 @@ class Trader:
             with seeded(self.seed):
                 members = METHODS[self.method].search(task)
             self._adopt(setup, members, task.history, states=[])
-            self.states_ = [self.decide(market).state for market in markets]
+            self.states_ = [self.committee.decide(market).state for market in markets]
             checkpoint.finish(self.save)
         return self
 
-    def variant(self, name: str, **settings: Any) -> Self:
-        """Return a copy for one of several runs, with these attributes changed and a checkpoint of its own."""
+    def variant(self, name: str, **settings: object) -> Self:
+        """Copy the trader for one of several runs.
+
+        Args:
+            name: The subfolder of the checkpoint in which the copy keeps its progress.
+            **settings: Attributes to change, such as `seed`.
+
+        Returns:
+            The copy.
+        """
         twin = copy.copy(self)
         vars(twin).update(settings, checkpoint=self.checkpoint and Path(self.checkpoint, name))
         twin._defaults = {key: value for key, value in self._defaults.items() if key not in settings}
@@ -182,7 +184,7 @@ class Trader:
         used = set(self.importance().index)
         span = span_to_test(self.setup, self.setup.clean(prices), start, used)
         market = Market.under(self.setup, span, used)
-        return market.record(self.decide(market).positions, used)
+        return market.record(self.committee.decide(market).positions, used)
 
     def signal(self, prices: pd.DataFrame, *, other_instrument: bool = False, closed: bool = False) -> Signal:
         """Say what to hold from the next open, by walking all the bars since training as `backtest` does.
@@ -199,7 +201,7 @@ class Trader:
             ValueError: If the prices are another instrument's, have another size of bar, or lack bars or values that
                 the rules need.
         """
-        return next_signal(self, prices, other_instrument, closed)
+        return next_signal(self.committee, prices, other_instrument, closed)
 
     @property
     def columns(self) -> list[str]:
@@ -207,24 +209,23 @@ class Trader:
         return custom.column_names(self.indicators)
 
     def clean(self, prices: pd.DataFrame) -> pd.DataFrame:
-        """Return the prices in their clean form, with the extra columns that its indicators name."""
+        """Check prices as `fit` does.
+
+        Args:
+            prices: A table of bars.
+
+        Returns:
+            The prices in their clean form, with the extra columns that the indicators name.
+
+        Raises:
+            ValueError: If the prices are unsound.
+        """
         return as_prices(prices, self.columns)
 
-    def state_before(self, market: Market) -> CommitteeState:
-        """Return what the committee remembers before a market's first bar."""
-        if market.span.resumes is None:
-            return CommitteeState(0, [{} for _ in self.members_])
-        return self.states_[market.span.resumes]
-
-    def decide(self, market: Market) -> Decision:
-        """Walk each member through a market, and take the vote at each bar."""
-        rules, shares = zip(*self.members_, strict=True)
-        before = self.state_before(market)
-        walk = METHODS[self.method].walk
-        walks = [walk(rule, market, state) for rule, state in zip(rules, before.members, strict=True)]
-        votes = np.array([positions for positions, _ in walks])
-        positions = vote(votes, shares, self.setup.exit_position, before.position)
-        return Decision(positions, votes, CommitteeState(int(positions[-1]), [state for _, state in walks]))
+    @property
+    def committee(self) -> Committee:
+        """The fitted rules, with all that they need in order to trade."""
+        return Committee(METHODS[self.method], self.setup, self.members_, self.states_)
 
     def conditions(self) -> dict[str, object]:
         """Return the settings that any result should be read with: the broker's terms, shorting and the seed."""
@@ -237,25 +238,39 @@ class Trader:
         return f"{self.terms}; {shorting}; {seed}."
 
     def importance(self) -> pd.Series:
-        """Return, for each indicator in use, the share of the vote that consults it."""
-        setup = self.setup
-        shares = Counter[str]()
-        for rule, share in self.members_:
-            shares.update(dict.fromkeys(sorted(METHODS[self.method].indicators(rule, setup)), share))
-        return pd.Series(dict(shares.most_common()), dtype=float)
+        """Say which indicators the rules consult.
+
+        Returns:
+            For each indicator in use, the share of the vote that consults it, the largest first.
+
+        Raises:
+            ValueError: If the trader is not fitted.
+        """
+        return self.committee.importance()
 
     def rules(self, most: int | None = None) -> str:
-        """Return the indicators that matter and the rules in words: all, or the `most` with the largest shares."""
-        used = ", ".join(f"{name} {share:.0%}" for name, share in self.importance().items())
-        texts = [METHODS[self.method].describe(rule, self.setup) for rule, _ in self.members_[:most]]
-        if len(self.members_) == 1:
-            return texts[0] if used else f"No indicator earned its place in the rule.\n{texts[0]}"
-        parts = [f"Rule {i + 1}, with {self.members_[i][1]:.0%} of the vote:\n{text}" for i, text in enumerate(texts)]
-        title = f"{len(self.members_)} rules vote on the position.\nThey consult: {used or 'nothing'}"
-        return "\n\n".join([title, *parts])
+        """Put the rules into words.
+
+        Args:
+            most: Show only so many, those with the largest shares of the vote.
+
+        Returns:
+            The indicators that matter, and then each rule.
+
+        Raises:
+            ValueError: If the trader is not fitted.
+        """
+        return self.committee.describe(most)
 
     def save(self, path: storage.File) -> None:
-        """Write the model as JSON. Of an indicator that is a function, only the name is saved."""
+        """Write the model as JSON. Of an indicator that is a function, only the name is saved.
+
+        Args:
+            path: The file, which is replaced in one step.
+
+        Raises:
+            ValueError: If the trader is not fitted, or the folder does not exist.
+        """
         content = {
             "setup": self.setup.to_json(),
             "settings": self._settings(),
@@ -302,14 +317,14 @@ class Trader:
             raise ValueError("the trader is not fitted yet: call fit first")
         return self._setup
 
-    def _settings(self) -> dict[str, Any]:
+    def _settings(self) -> dict[str, object]:
         plain = {name: getattr(self, name) for name in ("method", "preset", "short", "max_evaluations", "seed")}
         return plain | self.terms._asdict() | {"objective": None if callable(self.objective) else self.objective}
 
     def _adopt(
         self,
         setup: Setup,
-        members: list[tuple[Any, float]],
+        members: list[Member],
         history: list[tuple[int, float]],
         states: list[CommitteeState],
     ) -> Self:

@@ -15,6 +15,8 @@ from deap_gnp.trading.data.prices import date_text
 from deap_gnp.trading.indicators.standard import WARM_UP, Indicator, Sections
 
 MAX_LAG = 10  # how many bars back a judgment can look
+_N_SECTIONS = 3  # low, middle and high, where a judgment's cuts evolve
+_DECIMALS = 10  # rounding to these puts the same prices in another currency on the same side of every cut
 
 CELL = np.dtype(
     [
@@ -51,7 +53,8 @@ class Features:
         """
         quantiles = {}
         for each in indicators:
-            if not each.patterns and not (paper and each.sections):
+            has_fixed_sections = each.patterns or (paper and each.sections)
+            if not has_fixed_sections:
                 values = np.concatenate([_known_at_opens(each, bars, first) for bars, first in tables])
                 quantiles[each.name] = Quantiles.of(values[np.isfinite(values)])
         return cls(tuple(indicators), quantiles, max(WARM_UP, *(each.warm_up for each in indicators)))
@@ -93,7 +96,7 @@ class Features:
         add = partial(nodeset.add_judgment, parameter=(-MAX_LAG, MAX_LAG + 0.99) if lagged else None)
         for indicator in self.indicators:
             if indicator.name in self.quantiles:
-                add(indicator.name, 3, cuts=(0, 1))
+                add(indicator.name, _N_SECTIONS, cuts=(0, 1))
             elif indicator.sections:
                 cuts = [f"{cut:g}" for cut in indicator.sections.edges[1:-1]]
                 between = [f"{low} to {high}" for low, high in pairwise(cuts)]
@@ -108,8 +111,7 @@ class Features:
 
 
 def _known_at_opens(indicator: Indicator, bars: pd.DataFrame, first: int) -> np.ndarray:
-    # Rounded, so that the same prices in another currency fall on the same side of every cut.
-    return indicator.values(bars)[first - 1 :].round(10)
+    return indicator.values(bars)[first - 1 :].round(_DECIMALS)
 
 
 def _refuse_blanks(indicator: Indicator, values: np.ndarray, dates: pd.DatetimeIndex) -> None:

@@ -76,6 +76,7 @@ def _rate_of_change(bars: pd.DataFrame, n: int) -> pd.Series:
 
 
 def _volume_ratio(bars: pd.DataFrame, n: int) -> pd.Series:
+    """Return the share of the volume that was on rising bars, with half of that on unchanged ones."""
     rising = bars["volume"] * (1 + np.sign(bars["close"].diff())) / 2
     total = bars["volume"].rolling(n).sum()
     return (rising.rolling(n).sum() / total).mask(total == 0, 0.5)
@@ -92,11 +93,13 @@ def _rank_correlation(values: np.ndarray, n: int) -> np.ndarray:
     ranks = np.zeros(len(values))  # within the window, centred on 0, and kept up as it slides
     for last in range(len(values)):
         first = max(0, last - n + 1)
-        covariance = variance = 0.0
+        covariance = 0.0
+        variance = 0.0
         for i in range(first, last + 1):
             if i < last:
                 above = np.sign(values[i] - values[last]) / 2
-                ranks[i] += above - (np.sign(values[i] - values[first - 1]) / 2 if first else 0)
+                above_dropped = np.sign(values[i] - values[first - 1]) / 2 if first else 0.0
+                ranks[i] += above - above_dropped
                 ranks[last] -= above
             covariance += ranks[i] * (i - first)
             variance += ranks[i] ** 2
@@ -126,16 +129,23 @@ def _macd_cross(bars: pd.DataFrame) -> pd.Series:
 
 
 def _candlestick(bars: pd.DataFrame) -> np.ndarray:
+    """Return the number of each bar's pattern in `_CANDLES`."""
     before = bars[["open", "high", "low"]].shift()
-    cases = [bars["low"] > before["high"], bars["high"] < before["low"], bars["close"] > before["open"]]
-    return 2 * np.select(cases, [0, 1, 2], 3) + (bars["close"] <= bars["open"]).to_numpy()
+    gap_up = bars["low"] > before["high"]
+    gap_down = bars["high"] < before["low"]
+    higher = bars["close"] > before["open"]
+    place = np.select([gap_up, gap_down, higher], [0, 1, 2], default=3)
+    is_black = (bars["close"] <= bars["open"]).to_numpy()
+    return 2 * place + is_black
 
 
 def _family(name: str, compute: Callable[..., ArrayLike], periods: tuple[int, ...], **rest: Any) -> list[Indicator]:
+    """Return an indicator for each period. `rest` are further fields of `Indicator`."""
     return [Indicator(f"{name}({n})", partial(compute, n=n), **rest) for n in periods]
 
 
 def _contrarian(*edges: float, weakest: float = 0.7) -> Sections:
+    """Return three sections, in which a low value means buy and a high one sell."""
     return Sections(edges, ((1, weakest), (0, 0), (-weakest, -1)))
 
 

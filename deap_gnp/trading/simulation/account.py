@@ -1,12 +1,16 @@
 """The accounting, written once: networks trade through it as they walk, and so does any list of positions."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from deap_gnp.engine.genes import Record
 from deap_gnp.engine.jit import helper, kernel
 from deap_gnp.support import checks
+
+Numbers: TypeAlias = Any  # a number in compiled code, and a number or an array in Python
+
+_LIMITS = {"cash": (0.01, 1e15), "cost": (0, 0.5), "slippage": (0, 0.5), "lot": (0, 1e9)}  # of each of the terms
 
 
 class Terms(NamedTuple):
@@ -17,10 +21,11 @@ class Terms(NamedTuple):
     slippage: float = 0.0  # of the price, against the trader
     lot: float = 0.0  # shares are traded in multiples of this; 0 for any fraction
 
-    def with_given(self, **given: float | None) -> Self:
+    def with_given(self, **given: object) -> Self:
         """Return these terms with those that are not None checked and put in."""
-        limits = {"cash": (0.01, 1e15), "cost": (0, 0.5), "slippage": (0, 0.5), "lot": (0, 1e9)}
-        changes = {name: checks.number(name, x, *limits[name]) for name, x in given.items() if x is not None}
+        changes = {
+            name: checks.number(name, value, *_LIMITS[name]) for name, value in given.items() if value is not None
+        }
         return self._replace(**changes)
 
     def __str__(self) -> str:
@@ -31,7 +36,7 @@ class Terms(NamedTuple):
 
 PAPER_TERMS = Terms(cash=5_000_000.0, cost=0.0, lot=1.0)
 
-_MARGIN = 0.1  # of a short position's value; any less, and a small bounce would count as a vast return
+_MAINTENANCE_MARGIN = 0.1  # of a short position's value; any less, and a small bounce would count as a vast return
 
 ACCOUNT = np.dtype([("cash", "f8"), ("shares", "f8"), ("stake", "f8"), ("position", "i8")])  # stake: cash before entry
 
@@ -43,7 +48,8 @@ def trade(account: Record, position: int, price: float, terms: Terms) -> float:
     if account.position != 0:
         value = account.shares * fill_price(price, -account.position, terms)
         account.cash += value - abs(value) * terms.cost
-        account.shares, account.position = 0.0, 0
+        account.shares = 0.0
+        account.position = 0
         profit = account.cash - account.stake
     if position != 0:
         fill = fill_price(price, position, terms)
@@ -52,21 +58,22 @@ def trade(account: Record, position: int, price: float, terms: Terms) -> float:
             size = np.floor(size / terms.lot) * terms.lot
         if size > 0:
             account.stake = account.cash
-            account.shares, account.position = position * size, position
+            account.shares = position * size
+            account.position = position
             account.cash -= (position + terms.cost) * size * fill
     return profit
 
 
 @helper
-def fill_price(price: Any, side: Any, terms: Terms) -> Any:
+def fill_price(price: Numbers, side: Numbers, terms: Terms) -> Numbers:
     """Return what a share costs a buyer (side 1) or brings a seller (side -1), before costs."""
     return price * (1 + side * terms.slippage)
 
 
 @helper
-def is_ruined(shares: Any, equity: Any, close: Any) -> Any:
+def is_ruined(shares: Numbers, equity: Numbers, close: Numbers) -> Numbers:
     """Whether a short sale has left so little that a broker would close the account."""
-    return equity < -shares * close * _MARGIN
+    return equity < -shares * close * _MAINTENANCE_MARGIN
 
 
 class Ledger(NamedTuple):
@@ -80,14 +87,18 @@ class Ledger(NamedTuple):
 def ledger(positions: np.ndarray, opens: np.ndarray, closes: np.ndarray, terms: Terms) -> Ledger:
     """Trade each row of positions, each position at its bar's open. A ruined account covers, and trades no more."""
     book = Ledger(*np.empty((3, len(positions), len(opens))))
-    _keep(book, np.ascontiguousarray(positions, np.int16), opens, closes, terms, np.zeros(len(positions), ACCOUNT))
+    accounts = np.zeros(len(positions), ACCOUNT)
+    _fill_ledger(book, np.ascontiguousarray(positions, np.int16), opens, closes, terms, accounts)
     return book
 
 
 @kernel
-def _keep(book: Ledger, positions: Any, opens: Any, closes: Any, terms: Terms, accounts: Any) -> None:
+def _fill_ledger(
+    book: Ledger, positions: np.ndarray, opens: np.ndarray, closes: np.ndarray, terms: Terms, accounts: np.ndarray
+) -> None:
     for rule, account in enumerate(accounts):
-        account.cash, ruined = terms.cash, False
+        account.cash = terms.cash
+        ruined = False
         for bar in range(len(opens)):
             wanted = 0 if ruined else positions[rule, bar]
             book.closed[rule, bar] = trade(account, wanted, opens[bar], terms) if wanted != account.position else 0.0

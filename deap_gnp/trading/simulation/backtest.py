@@ -52,6 +52,13 @@ class Backtest:
 
     Raises:
         ValueError: Unless there is one position for each bar, and each is 1, 0 or -1.
+
+    Example:
+        >>> from deap_gnp import datasets, trading
+        >>> market = trading.Market(datasets.load_prices())
+        >>> test = market.record([1] * len(market.bars))  # always long
+        >>> len(test.trades), test.equity.equals(test.buy_and_hold)
+        (1, True)
     """
 
     def __init__(
@@ -83,7 +90,9 @@ class Backtest:
         """Each of `FIGURES`, followed by buy-and-hold's as "buy_and_hold_" + its name."""
         figures = {}
         for name in FIGURES:
-            figures[name], figures[f"buy_and_hold_{name}"] = self._measures[name]
+            of_rule, of_buy_and_hold = self._measures[name]
+            figures[name] = of_rule
+            figures[f"buy_and_hold_{name}"] = of_buy_and_hold
         return pd.Series(figures, dtype=float)
 
     @cached_property
@@ -99,6 +108,7 @@ class Backtest:
         if len(exits) < len(entries):
             exit_prices = np.append(exit_prices, self.bars["close"].iloc[-1])
             profits = np.append(profits, self.equity.iloc[-1] - self.terms.cash - profits.sum())
+        cash_at_entry = self.terms.cash + profits.cumsum() - profits
         columns = {
             "entry_date": self.bars.index[entries],
             "exit_date": pd.Series(self.bars.index[exits]).reindex(range(len(entries))),
@@ -107,7 +117,7 @@ class Backtest:
             "entry_price": fill_price(opens[entries], held[entries], self.terms),
             "exit_price": exit_prices,
             "profit": profits,
-            "return": profits / (self.terms.cash + profits.cumsum() - profits),
+            "return": profits / cash_at_entry,
         }
         return pd.DataFrame(columns)
 
@@ -124,7 +134,8 @@ class Backtest:
     @property
     def ruin_notes(self) -> list[str]:
         """A sentence on the account's ruin, if that happened."""
-        ruined = self.bars.index[is_ruined(self._book.shares[0], self._book.equity[0], self.bars["close"].to_numpy())]
+        closes = self.bars["close"].to_numpy()
+        ruined = self.bars.index[is_ruined(self._book.shares[0], self._book.equity[0], closes)]
         if ruined.empty:
             return []
         return [f"A short sale ruined the account on {date_text(ruined[0])}, and it traded no more."]

@@ -33,6 +33,7 @@ class Instrument:
 
     @property
     def last_trained(self) -> pd.Timestamp:
+        """The date of its last training bar."""
         return self.last_bars.index[-1]
 
     def mismatch(self, prices: pd.DataFrame) -> float:
@@ -61,6 +62,7 @@ class Instrument:
         return pd.concat([older, prices])
 
     def to_json(self) -> Json:
+        """Return the instrument as a model file holds it, with None for a blank."""
         cells = self.last_bars.astype(object).where(np.isfinite(self.last_bars), None)
         return {
             "name": self.name,
@@ -71,5 +73,6 @@ class Instrument:
 
     @classmethod
     def from_json(cls, saved: Json) -> Self:
+        """Rebuild a saved instrument."""
         dates = pd.DatetimeIndex(saved["dates"], name="date")
         return cls(saved["name"], pd.Timestamp(saved["origin"]), pd.DataFrame(saved["last_bars"], dates, dtype=float))

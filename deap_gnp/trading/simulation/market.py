@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self, Unpack
 
 import numpy as np
 import pandas as pd
@@ -19,36 +19,41 @@ from deap_gnp.support import checks
 from deap_gnp.trading.indicators.features import MAX_LAG
 from deap_gnp.trading.simulation.account import ledger
 from deap_gnp.trading.simulation.backtest import Backtest
+from deap_gnp.trading.simulation.holdout import span_to_test
 from deap_gnp.trading.simulation.measures import MEASURES, Measures, bars_per_year, log_growth
+from deap_gnp.trading.simulation.options import MarketOptions, lists_market_options
 from deap_gnp.trading.simulation.setup import Setup
-from deap_gnp.trading.simulation.span import Date, Span, span_to_test
+from deap_gnp.trading.simulation.span import Date, Span
 from deap_gnp.trading.simulation.world import RuleState, TradingWorld, first_state, last_state
 
 _LEDGER_CELLS = 2_000_000  # rules x bars in memory at once
+_FINAL_MEASURES = ("return", "log_return", "closed_profit")  # which need only the account after the last bar
 
 
+@lists_market_options
 class Market(CompiledEnvironment):
     """An environment in which networks trade one instrument.
 
     Args:
         prices: The training bars. The first 60, or more for a slow indicator, only warm up the indicators.
         start: The first bar to trade, if later than that.
-        preset: "paper" for the paper's sections, terms, reward and fitness. A keyword that is given beats it.
-        cost: The share of the traded value paid on each side.
-        cash: What the account begins with.
-        slippage: The share of the price by which each fill is worse than the open.
-        lot: Shares are traded in multiples of this. By default they are fractional.
-        short: A sale goes short, where otherwise it goes to cash.
-        indicators: More judgments: names of extra columns or of `ta` functions, or functions of the bars; or a dict
-            that names them.
+        **options: The preset, the broker's terms, shorting and indicators, as `MarketOptions` lists them.
 
     Raises:
         ValueError: If the prices are unsound or too few; or an indicator sees the future, is a price level, or has a
             blank after its first value.
+        TypeError: If a keyword is unknown.
+
+    Example:
+        >>> from deap_gnp import datasets, trading
+        >>> market = trading.Market(datasets.load_prices().loc[:"2009"], cost=0.002)
+        >>> print(market.setup.terms)
+        Costs 0.2% a side, slippage 0%, cash 100,000, fractional shares
     """
 
-    def __init__(self, prices: pd.DataFrame, start: Date | None = None, **options: Any) -> None:
-        setup, (span,) = Setup.fit([prices], start, **options)
+    def __init__(self, prices: pd.DataFrame, start: Date | None = None, **options: Unpack[MarketOptions]) -> None:
+        checks.keywords(Market, options, MarketOptions.__annotations__)
+        setup, (span,) = Setup.fit([prices], start, options)
         self._open(setup, span, setup.features.table(span.bars, span.first))
 
     @classmethod
@@ -59,6 +64,12 @@ class Market(CompiledEnvironment):
             setup: What training settled.
             span: The bars.
             used: The names of the indicators that will be read; by default all.
+
+        Returns:
+            A market with the setup's node set and terms.
+
+        Raises:
+            ValueError: If an indicator that will be read has a blank.
         """
         lead = 0 if span.resumes is None else MAX_LAG
         market = object.__new__(cls)
@@ -113,22 +124,55 @@ class Market(CompiledEnvironment):
         return market.record(positions, used)
 
     def rules(self, network: Network) -> str:
-        """Return the frozen network in words, with its cuts in the indicators' own units."""
+        """Put a rule into words.
+
+        Args:
+            network: The rule, which is read with its learning frozen.
+
+        Returns:
+            A line for each node, with its cuts in the indicators' own units.
+        """
         return to_text(network, self.setup)
 
     def positions(self, networks: Sequence[Network]) -> np.ndarray:
-        """Return what each frozen network holds after each bar's open, when it begins at its start node."""
+        """Walk frozen networks through the bars, each from its start node.
+
+        Args:
+            networks: The rules.
+
+        Returns:
+            What each holds after each bar's open, as networks x bars.
+
+        Raises:
+            ValueError: If a network was made for another node set.
+        """
         check_vocabulary(networks, self.nodeset)
         return self.run([frozen_genes(network)[:, None] for network in networks], n_outputs=len(self.opens)).outputs
 
     def walk(self, network: Network, state: RuleState) -> tuple[np.ndarray, RuleState]:
-        """Walk a frozen network on from a state. Return its position at each bar, and its state after the last."""
+        """Walk a frozen network on from a state.
+
+        Args:
+            network: The rule.
+            state: What it remembers from earlier bars; empty to begin at its start node.
+
+        Returns:
+            Its position at each bar, and its state after the last.
+        """
         environment, network = self._resumed(network, state)
         episodes = environment.run([frozen_genes(network)[:, None]], n_outputs=len(self.opens))
         return episodes.outputs[0], last_state(episodes.states[0])
 
     def last_visits(self, network: Network, state: RuleState) -> list[Visit]:
-        """Return the nodes that such a walk visits on the last bar."""
+        """Follow the last bar of a `walk`.
+
+        Args:
+            network: The rule.
+            state: What it remembers before the first bar.
+
+        Returns:
+            The nodes that it visits on the last bar, in order.
+        """
         environment, network = self._resumed(network, state)
         return [visit for visit in environment.trace(network) if visit.step == len(self.opens) - 1]
 
@@ -142,7 +186,18 @@ class Market(CompiledEnvironment):
         return CompiledEnvironment(self.nodeset, self.world, first_state(self.setup.terms, state)), network
 
     def record(self, positions: np.ndarray, used: Collection[str] = ()) -> Backtest:
-        """Return the backtest of a position for each bar, taken by a rule that reads the indicators named `used`."""
+        """Trade given positions with a new account.
+
+        Args:
+            positions: What to hold from each bar's open: 1, 0 or -1.
+            used: The names of the indicators that the positions rest on.
+
+        Returns:
+            The record, beside that of buy-and-hold.
+
+        Raises:
+            ValueError: Unless there is a valid position for each bar.
+        """
         setup = self.setup
         bars = self.bars.iloc[self.span.skipped :]
         trained = bars.index[0] <= setup.last_trained and bars.index[-1] >= setup.first_trained
@@ -150,15 +205,27 @@ class Market(CompiledEnvironment):
         return Backtest(bars, positions[self.span.skipped :], setup.terms, self.yearly_bars, trained, columns)
 
     def measure(self, positions: np.ndarray, objectives: Sequence[Objective]) -> list[np.ndarray]:
-        """Return each objective, a measure's name or a function of a `Backtest`, for each row of positions."""
+        """Score rows of positions.
+
+        Args:
+            positions: Rules x bars.
+            objectives: Names of measures, such as "sharpe", or functions of a `Backtest`.
+
+        Returns:
+            For each objective, a value for each rule.
+
+        Raises:
+            ValueError: If a name is unknown, or a function gives no finite number.
+        """
         terms = self.setup.terms
         measures = Measures(ledger(positions, self.opens, self.closes, terms), terms.cash, self.yearly_bars)
-        return [
-            np.array([_finite(objective, self.record(row)) for row in positions])
-            if callable(objective)
-            else measures[checks.choice("an objective", objective, MEASURES)]
-            for objective in objectives
-        ]
+        scores = []
+        for objective in objectives:
+            if callable(objective):
+                scores.append(np.array([_finite(objective, self.record(row)) for row in positions]))
+            else:
+                scores.append(measures[checks.choice("an objective", objective, MEASURES)])
+        return scores
 
     def play(
         self,
@@ -168,9 +235,9 @@ class Market(CompiledEnvironment):
         objectives: Sequence[Objective],
         n_threads: int = 1,
     ) -> tuple[Stack, list[np.ndarray]]:
-        if not self.setup.exit_position and all(
-            each in ("return", "log_return", "closed_profit") for each in objectives
-        ):
+        """Run an episode for each network. The arguments and the result are those of `Environment.play`."""
+        can_go_short = self.setup.exit_position == -1
+        if not can_go_short and all(each in _FINAL_MEASURES for each in objectives):
             # Where no short sale can ruin it, the walk's own account ends with these, which spares a second pass.
             genes, states, _ = self.run(networks, seeds, rates, n_threads)
             equity = states["cash"] + states["shares"] * self.closes[-1]
@@ -194,7 +261,8 @@ class Market(CompiledEnvironment):
 
 
 def _finite(objective: Callable[[Backtest], float], test: Backtest) -> float:
-    if not np.isfinite(value := objective(test)):
+    value = objective(test)
+    if not np.isfinite(value):
         raise ValueError(
             f"the objective gave {value}, which is not a finite number, for a rule with {len(test.trades)} trades"
         )

@@ -10,7 +10,6 @@ import pandas as pd
 
 from deap_gnp.formats.export import Wording
 from deap_gnp.nodes import Function, NodeSet
-from deap_gnp.support import checks
 from deap_gnp.support.quantiles import Quantiles
 from deap_gnp.support.storage import Json
 from deap_gnp.trading.data.prices import Instruments, as_list, as_prices
@@ -18,8 +17,9 @@ from deap_gnp.trading.indicators import custom
 from deap_gnp.trading.indicators.features import Features
 from deap_gnp.trading.indicators.standard import EXTRA, STANDARD, Indicator
 from deap_gnp.trading.indicators.vetting import vetted
-from deap_gnp.trading.simulation.account import PAPER_TERMS, Terms
+from deap_gnp.trading.simulation.account import Terms
 from deap_gnp.trading.simulation.instrument import MAX_MISMATCH, Instrument
+from deap_gnp.trading.simulation.options import MarketOptions, terms_of
 from deap_gnp.trading.simulation.span import Date, Span, training_span
 from deap_gnp.trading.simulation.world import PAPER_ACTIONS, PARAMETERS, Action
 
@@ -27,12 +27,6 @@ from deap_gnp.trading.simulation.world import PAPER_ACTIONS, PARAMETERS, Action
 # hundred-millionth of what came before the first number. A user's function may remember far longer.
 _KEPT_BARS = 500
 _KEPT_BARS_FOR_FUNCTIONS = 2_500
-
-
-def terms_of(preset: str | None, **given: float | None) -> Terms:
-    """Return the preset's terms, with those that are given put in."""
-    is_paper = checks.choice("preset", preset, (None, "paper")) == "paper"
-    return (PAPER_TERMS if is_paper else Terms()).with_given(**given)
 
 
 @dataclass(frozen=True)
@@ -50,22 +44,11 @@ class Setup(Wording):
     instruments: tuple[Instrument, ...]  # none in a model from a file of format 1
 
     @classmethod
-    def fit(
-        cls,
-        prices: Instruments,
-        start: Date | None = None,
-        *,
-        preset: str | None = None,
-        cost: float | None = None,
-        cash: float | None = None,
-        slippage: float | None = None,
-        lot: float | None = None,
-        short: bool = False,
-        indicators: custom.Sources = None,
-    ) -> tuple[Self, list[Span]]:
+    def fit(cls, prices: Instruments, start: Date | None, options: MarketOptions) -> tuple[Self, list[Span]]:
         """Return the setup, and each instrument's training bars. See `Market` for the arguments and errors."""
-        terms = terms_of(preset, cash=cash, cost=cost, slippage=slippage, lot=lot)
-        sources = custom.by_name(indicators)
+        terms = terms_of(options)
+        paper = options.get("preset") == "paper"
+        sources = custom.by_name(options.get("indicators"))
         tables = [as_prices(table, custom.column_names(sources)) for table in as_list(prices)]
         training_span(tables[0], start, own=[])  # too few bars are refused before any indicator trips over them
         own = [vetted(custom.make(name, source, tables[0]), source, tables[0]) for name, source in sources.items()]
@@ -75,16 +58,16 @@ class Setup(Wording):
         if lot_price > terms.cash:
             raise ValueError(f"the cash of {terms.cash:,.0f} never buys one lot, which costs {lot_price:,.0f} or more")
 
-        offered = STANDARD if preset else STANDARD + EXTRA
+        offered = STANDARD if paper else STANDARD + EXTRA
         built_in = [each for each in offered if all(each.needs in table for table in tables)]
-        features = Features.fit(built_in + own, [(span.bars, span.first) for span in spans], paper=bool(preset))
+        features = Features.fit(built_in + own, [(span.bars, span.first) for span in spans], paper)
         gaps = pd.concat([table.index.to_series().diff() for table in tables])
         keys = [str(key) for key in prices] if isinstance(prices, Mapping) else [None] * len(tables)
         setup = cls(
             features=features,
             terms=terms,
-            paper=bool(preset),
-            exit_position=-1 if short else 0,
+            paper=paper,
+            exit_position=-1 if options.get("short") else 0,
             first_trained=min(span.bars.index[span.first] for span in spans),
             last_trained=max(table.index[-1] for table in tables),
             usual_gap=gaps.median(),
@@ -94,6 +77,7 @@ class Setup(Wording):
         return setup, spans
 
     def to_json(self) -> Json:
+        """Return the setup as a model file holds it."""
         own = [each for each in self.features.indicators if each.is_own]
         return {
             "terms": self.terms._asdict(),
@@ -110,6 +94,7 @@ class Setup(Wording):
 
     @classmethod
     def from_json(cls, saved: Json, sources: Mapping[str, custom.Source]) -> Self:
+        """Rebuild a saved setup, given the sources of the user's own indicators."""
         built_in = {indicator.name: indicator for indicator in STANDARD + EXTRA}
         indicators = [
             built_in.get(name)
@@ -131,6 +116,7 @@ class Setup(Wording):
 
     @cached_property
     def nodeset(self) -> NodeSet:
+        """The judgments and actions that networks are made of."""
         nodeset = NodeSet()
         self.features.add_judgments(nodeset, lagged=not self.paper)
         for action in PAPER_ACTIONS if self.paper else Action:
@@ -154,6 +140,7 @@ class Setup(Wording):
         return int(np.argmin(mismatches))
 
     def title(self, function: Function, parameter: float) -> str:
+        """Return a node's function and parameter in words."""
         if function.name == Action.BUY_IF.label:
             return f"{function.name} mean IMX >= {parameter:+.2f}"
         if function.name == Action.SELL_IF.label:
@@ -164,6 +151,7 @@ class Setup(Wording):
         return f"{function.name} {int(parameter)} bars ago" if is_lagged else function.name
 
     def cut(self, function: Function, cut: float) -> str:
+        """Return a judgment's cut in its indicator's own unit."""
         return self.features.value_text(function.name, cut)
 
 

@@ -74,13 +74,14 @@ class TradingWorld(NamedTuple):
 
     @classmethod
     def of(cls, cells: np.ndarray, lead: int, opens: np.ndarray, terms: Terms, exit_position: int, paper: bool) -> Self:
-        """Outside the paper's preset each bar is rewarded, in units of the volatility."""
+        """Return the world of these bars. Outside the paper's preset each is rewarded, in units of the volatility."""
         moves = np.diff(np.log(opens), prepend=np.log(opens[0]))
         scale = 1 / (moves.std() or 1.0)
         trade_penalty = (terms.cost + terms.slippage) * scale
         return cls(cells, lead, opens, moves * scale, terms, exit_position, paper, trade_penalty)
 
     def advance(self, state: Record) -> int:
+        """Begin a bar: reward the position held since the open before, or end the episode."""
         if state.step == len(self.opens):
             state.node = state._node - state._start  # the interpreter is about to go back to the start
             return DONE
@@ -89,6 +90,7 @@ class TradingWorld(NamedTuple):
         return CONTINUE
 
     def judge(self, state: Record, gene: Record) -> int:
+        """Return the section that an indicator is in, and add its importance index (IMX) to the mean."""
         lag = 0 if self.paper else max(0, int(gene.parameter))
         cell = self.cells[unsigned(max(0, self.lead + state.step - lag)), gene.function]
         state.imx += float(cell["imx"])
@@ -96,6 +98,7 @@ class TradingWorld(NamedTuple):
         return cell["section"] + section(gene, float(cell["level"]))
 
     def act(self, state: Record, gene: Record) -> None:
+        """Carry out an action, and trade at this bar's open if the position changes."""
         # Written with `|`, `&` and `either`, since a processor cannot predict these branches.
         action = gene.function
         buying = (action == Action.BUY_IF) | (action == Action.BUY) | (action == Action.BUY_FOR)

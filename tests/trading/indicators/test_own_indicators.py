@@ -10,7 +10,7 @@ from deap_gnp import datasets, trading
 from deap_gnp.trading.indicators import custom
 from deap_gnp.trading.indicators.standard import STANDARD
 from deap_gnp.trading.indicators.vetting import vetted
-from deap_gnp.trading.simulation.span import span_to_test
+from deap_gnp.trading.simulation.holdout import span_to_test
 
 PRICES = datasets.load_prices("MSFT")
 
