@@ -18,12 +18,13 @@ from .evolution.loops import eaElitist as eaElitist
 from .evolution.search import evolve as evolve
 from .evolution.search import mutMixed as mutMixed
 from .evolution.toolbox import register as register
-from .formats.export import graph as graph
-from .formats.export import to_dot as to_dot
-from .formats.export import to_text as to_text
+from .formats.graphs import graph as graph
+from .formats.graphs import to_dot as to_dot
+from .formats.graphs import to_svg as to_svg
 from .formats.notation import build as build
 from .formats.notation import from_json as from_json
 from .formats.notation import to_json as to_json
+from .formats.text import to_text as to_text
 from .learning import Score as Score
 from .learning import batch_map as batch_map
 from .network import Network as Network

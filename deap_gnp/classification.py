@@ -12,9 +12,9 @@ from deap_gnp.engine.genes import Record
 from deap_gnp.engine.world import DONE, RESTART, section
 from deap_gnp.environments.compiled import CompiledEnvironment
 from deap_gnp.evolution.search import evolve
-from deap_gnp.formats.export import Wording, to_text
+from deap_gnp.formats.text import to_text
 from deap_gnp.network import Network
-from deap_gnp.nodes import Function, NodeSet
+from deap_gnp.nodes import Function, NodeSet, Wording
 from deap_gnp.operators.growth import trim
 from deap_gnp.support import checks
 from deap_gnp.support.quantiles import Quantiles

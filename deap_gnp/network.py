@@ -1,41 +1,72 @@
 """The GNP individual."""
 
-from typing import Any, Self
+from types import ModuleType
+from typing import Self
 
 import numpy as np
 
 from deap_gnp.engine.genes import MAX_NODES, MAX_SUBNODES, Stack
 from deap_gnp.engine.validation import validate
 from deap_gnp.learning import Learner, Maximise
-from deap_gnp.nodes import Vocabulary
+from deap_gnp.nodes import PLAIN, Vocabulary, Wording
 
 
 class Network(Learner):
-    """A graph program, to be used as a base in `creator.create`. `Network(source)` copies another network.
+    """A graph program, to be used as a base in `creator.create`. It prints as rules, and draws itself in a notebook.
+
+    Args:
+        source: The network to copy, as from `genRandom` or `build`.
 
     Attributes:
         genes: A structured array of nodes x sub-nodes. Row 0 is the start node, whose one link is the first node.
         vocabulary: The functions that the genes refer to by number.
         seed: Drives exploration in this network's learning episode. Operators renew it.
+        wording: How the genes are put into words: that of the node set which the network was made from.
+
+    Example:
+        >>> import deap_gnp as gnp
+        >>> gnp.Network(gnp.genRandom(gnp.environments.SantaFeAnt().nodeset, 3, 2))
+        <Network: 5 nodes of 2 sub-nodes>
     """
 
     vocabulary: Vocabulary
     seed: int
-    _shared = frozenset({"vocabulary", "seed", "_genes"})
+    wording: Wording = PLAIN
+    _shared = frozenset({"vocabulary", "seed", "wording", "_genes"})
 
     def __init__(self, source: "Network") -> None:
         super().__init__()
-        self.vocabulary, self.seed = source.vocabulary, source.seed
+        self.vocabulary = source.vocabulary
+        self.seed = source.seed
+        self.wording = source.wording
         self.genes = source.genes
 
     @classmethod
-    def from_genes(cls, genes: np.ndarray, vocabulary: Vocabulary, seed: int = 0) -> Self:
+    def from_genes(cls, genes: np.ndarray, vocabulary: Vocabulary, seed: int = 0, wording: Wording = PLAIN) -> Self:
+        """Make a network from an array.
+
+        Args:
+            genes: Nodes x sub-nodes, of the type `vocabulary.dtype`.
+            vocabulary: A node set's `vocabulary`.
+            seed: Drives exploration.
+            wording: The node set's `wording`.
+
+        Returns:
+            A network with a copy of the genes. Call `validate` to check their values.
+
+        Raises:
+            ValueError: If the array has another shape or type.
+        """
         source = object.__new__(Network)
-        source.vocabulary, source.seed, source._genes = vocabulary, seed, genes
+        source.vocabulary = vocabulary
+        source.seed = seed
+        source.wording = wording
+        source._genes = genes
         return cls(source)
 
     @property
     def genes(self) -> np.ndarray:
+        """The array of nodes x sub-nodes. It may be changed in place; one that is assigned is copied."""
         return self._genes
 
     @genes.setter
@@ -48,10 +79,15 @@ class Network(Learner):
 
     @property
     def n_subnodes(self) -> int:
+        """How many alternatives each node has, between which Sarsa chooses."""
         return self._genes.shape[1]
 
     def validate(self) -> None:
-        """Raise a `ValueError` that names the node, if the genes are not a network."""
+        """Check the genes, as is wise after changing them by hand.
+
+        Raises:
+            ValueError: If they are not a network. The message names the node.
+        """
         if not (0 < len(self) <= MAX_NODES and 0 < self.n_subnodes <= MAX_SUBNODES):
             raise ValueError(f"a network has 1 to {MAX_NODES:,} nodes of 1 to {MAX_SUBNODES} sub-nodes")
         validate(Stack.of([self._genes]), self.vocabulary.table)
@@ -69,12 +105,20 @@ class Network(Learner):
         heritable = ("links", "q", "parameter", "cuts", "function", "kind")
         return all(self._genes[field].tobytes() == other._genes[field].tobytes() for field in heritable)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin, genes = super().__deepcopy__(memo), self._genes
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        twin = super().__deepcopy__(memo)
+        genes = self._genes
         twin._genes = np.ndarray(genes.shape, genes.dtype, bytearray(genes.tobytes()))
         return twin
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __reduce__(self) -> tuple[object, ...]:
+        rebuild, arguments, attributes = super().__reduce__()
+        state = {name: value for name, value in attributes.items() if name != "wording"}
+        if type(self.wording) is not Wording:
+            state["wording"] = self.wording.excerpt(self.vocabulary, self._genes)
+        return rebuild, arguments, state
+
+    def __setstate__(self, state: dict[str, object]) -> None:
         super().__setstate__(state)
         self.genes = self._genes  # an unpickled array may be read-only, and has a dtype that numba must look up anew
 
@@ -82,9 +126,19 @@ class Network(Learner):
         return f"<{type(self).__name__}: {len(self)} nodes of {self.n_subnodes} sub-nodes>"
 
     def __str__(self) -> str:
-        from deap_gnp.formats.export import to_text  # which imports this module
+        return _formats().to_text(self)
 
-        return to_text(self)
+    def _repr_svg_(self) -> str | None:
+        """Return the picture for a notebook, or None for a network that is too large to draw."""
+        formats = _formats()
+        return formats.to_svg(self) if formats.can_draw(self) else None
+
+
+def _formats() -> ModuleType:
+    """The package's one upward import: formats are built on networks, yet Python asks a network to show itself."""
+    from deap_gnp import formats
+
+    return formats
 
 
 class Individual(Network):

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -82,12 +83,95 @@ def vocabulary_of(judgments: tuple[Function, ...], actions: tuple[Function, ...]
     return Vocabulary(judgments, actions, time_limit)
 
 
+class Wording:
+    """How genes are put into words. Set a node set's `wording` to a subclass, and its networks speak in its units.
+
+    A pickled network takes only the phrases for its own genes along, so a wording may be large. Phrases are
+    cached, so it must be hashable and must not change.
+    """
+
+    key: str | None = None
+
+    def title(self, function: Function, parameter: float) -> str:
+        """Return the name of a node with this function and parameter."""
+        return function.name if function.parameter is None else f"{function.name}({parameter:.3g})"
+
+    def cut(self, function: Function, cut: float) -> str:
+        """Return a cut of this judgment as text."""
+        return f"{cut:.4g}"
+
+    def share_as(self, key: str) -> None:
+        """Let unpickled networks find this wording while it lives, so that it can word their children's genes too.
+
+        Args:
+            key: The same in every process for wordings that speak alike, and different for all others.
+        """
+        self.key = key
+        _SHARED_WORDINGS.setdefault(key, self)
+
+    def excerpt(self, vocabulary: Vocabulary, genes: np.ndarray) -> "Wording":
+        """Return a small wording that says the same of these genes, for a pickle."""
+        excerpt = _Excerpt(self.key, {}, {})
+        functions = {JUDGMENT: vocabulary.judgments, PROCESSING: vocabulary.actions}
+        fields = [genes[name].ravel().tolist() for name in ("kind", "function", "parameter")]
+        all_cuts = genes["cuts"].reshape(genes.size, -1).tolist()
+        for kind, index, parameter, cuts in zip(*fields, all_cuts, strict=True):
+            if index >= len(functions.get(kind, ())):  # the start node, or a fault for `validate` to name
+                continue
+            function = functions[kind][index]
+            excerpt.titles[function.name, parameter] = _title(self, function, parameter)
+            for cut in cuts[: function.n_cuts]:
+                excerpt.cuts[function.name, cut] = _cut(self, function, cut)
+        return excerpt
+
+
+PLAIN = Wording()
+_SHARED_WORDINGS: WeakValueDictionary[str, Wording] = WeakValueDictionary()
+_CACHED_PHRASES = 2**15  # a process pool pickles much the same genes in every generation
+_Phrases = dict[tuple[str, float], str]  # by a function's name, and a parameter or a cut
+
+
+@lru_cache(_CACHED_PHRASES)
+def _title(wording: Wording, function: Function, parameter: float) -> str:
+    return wording.title(function, parameter)
+
+
+@lru_cache(_CACHED_PHRASES)
+def _cut(wording: Wording, function: Function, cut: float) -> str:
+    return wording.cut(function, cut)
+
+
+class _Excerpt(Wording):
+    """What a wording said of one network's genes."""
+
+    def __init__(self, key: str | None, titles: _Phrases, cuts: _Phrases) -> None:
+        self.key = key
+        self.titles = titles
+        self.cuts = cuts
+
+    def title(self, function: Function, parameter: float) -> str:
+        return self.titles.get((function.name, parameter), super().title(function, parameter))
+
+    def cut(self, function: Function, cut: float) -> str:
+        return self.cuts.get((function.name, cut), f"{super().cut(function, cut)} (raw gene)")
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _unpickle_wording, (self.key, self.titles, self.cuts)
+
+
+def _unpickle_wording(key: str | None, titles: _Phrases, cuts: _Phrases) -> Wording:
+    excerpt = _Excerpt(key, titles, cuts)
+    return excerpt if key is None else _SHARED_WORDINGS.get(key, excerpt)
+
+
 class NodeSet:
     """The counterpart of `gp.PrimitiveSet`. Judgments and actions are each numbered from 0, in the order added.
 
     Args:
         time_limit: A time step ends once the delays of the nodes visited add up to this.
     """
+
+    wording: Wording = PLAIN  # how the networks that are made from it print
 
     def __init__(self, time_limit: int = 5) -> None:
         self.time_limit = checks.whole("time_limit", time_limit, 1, MAX_TIME)

@@ -1,14 +1,19 @@
 """What evaluation needs from a problem."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from deap_gnp.engine.genes import JUDGMENT
 from deap_gnp.engine.interpreter import Rates
 from deap_gnp.environments.tracing import Visit
 from deap_gnp.network import Network
 from deap_gnp.nodes import NodeSet
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Objective = str | Callable[..., Any]
 MAX_AGENTS = 1_000
@@ -44,6 +49,45 @@ class Environment:
     def trace(self, network: Network) -> list[Visit]:
         """Return the nodes that the frozen network visits in an episode."""
         raise NotImplementedError
+
+    def node_table(self, network: Network) -> "pd.DataFrame":
+        """Tell what each node has learnt, and how often the frozen network visits it in an episode.
+
+        Args:
+            network: A network for this environment's node set.
+
+        Returns:
+            A row for each sub-node, indexed by `node` and `subnode`. The columns are its `kind` ("judgment" or
+            "action"), its `function` in words, its `q` value, whether it is the one `chosen` when the network is
+            frozen, and its `visits`.
+
+        Raises:
+            ValueError: If the network was made for another node set.
+
+        Example:
+            >>> import deap_gnp as gnp
+            >>> ant = gnp.environments.SantaFeAnt()
+            >>> table = ant.node_table(gnp.build(ant.nodeset, {1: ("left", 1), 2: ("right", 1)}))
+            >>> table["function"][table["visits"] == 0].tolist()
+            ['right']
+        """
+        import pandas as pd  # slow to load
+
+        visits = Counter((visit.node, visit.subnode) for visit in self.trace(network))
+        rows = []
+        for node, subnodes in enumerate(network.genes[1:], 1):
+            for subnode, gene in enumerate(subnodes):
+                row = {
+                    "node": node,
+                    "subnode": subnode,
+                    "kind": "judgment" if gene["kind"] == JUDGMENT else "action",
+                    "function": self.nodeset.wording.title(network.vocabulary.function(gene), gene["parameter"]),
+                    "q": gene["q"],
+                    "chosen": subnode == subnodes["q"].argmax(),
+                    "visits": visits[node, subnode],
+                }
+                rows.append(row)
+        return pd.DataFrame(rows).set_index(["node", "subnode"])
 
 
 def check_vocabulary(networks: Sequence[Network], nodeset: NodeSet) -> None:

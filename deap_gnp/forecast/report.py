@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 
 from deap_gnp.forecast.study import Study
 from deap_gnp.support import page
+from deap_gnp.support.drawing.svg import draw
 from deap_gnp.support.page import BLUE, GREY, Section, line
 
 
@@ -35,6 +36,6 @@ def write_study(path: Path, study: Study) -> None:
             Section("Errors", study.errors().map("{:,.5g}".format), study.test_title()),
         ]
     genes = forecaster.model.genes
-    drawing = page.network(*genes.graph(forecaster.columns_), boxes=range(1, 1 + len(genes.cells)))
+    drawing = page.Drawing(draw(*genes.graph(forecaster.columns_), boxes=range(1, 1 + len(genes.cells))))
     sections += [Section("What evolved", study.summary()), Section("The network", drawing)]
     page.write(path, f"A forecast of {forecaster.target_}", verdict, sections)

@@ -49,7 +49,7 @@ def _assemble(nodeset: NodeSet, nodes: Mapping[Any, Any], start: Any, n_subnodes
                 _write(gene, row[min(index, len(row) - 1)], nodeset, numbers)
         except (ValueError, TypeError, LookupError) as error:
             raise ValueError(f"node {name!r}: {error}") from None
-    network = Network.from_genes(genes, vocabulary)
+    network = Network.from_genes(genes, vocabulary, wording=nodeset.wording)
     network.validate()
     return network
 

@@ -3,7 +3,7 @@
 import logging
 
 from deap_gnp.engine.genes import JUDGMENT
-from deap_gnp.formats.export import frozen_genes
+from deap_gnp.formats.outline import frozen_genes
 from deap_gnp.network import Network
 
 

@@ -21,7 +21,7 @@ def genRandom(
     vocabulary = nodeset.vocabulary
     genes = np.zeros((1 + n_judgment_nodes + n_processing_nodes, n_subnodes), vocabulary.dtype)
     seed = _fill(genes, vocabulary.table, n_judgment_nodes, stream.getrandbits(SEED_BITS))
-    return Network.from_genes(genes, vocabulary, seed)
+    return Network.from_genes(genes, vocabulary, seed, nodeset.wording)
 
 
 def check_size(n_judgment_nodes: int, n_processing_nodes: int, n_subnodes: int) -> None:

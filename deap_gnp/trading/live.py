@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from deap_gnp.formats.export import outline
+from deap_gnp.formats.outline import outline
 from deap_gnp.network import Network
 from deap_gnp.trading import clock
 from deap_gnp.trading.committee import Committee
@@ -143,7 +143,7 @@ def _last_step(rule: object, market: Market, state: RuleState) -> list[str]:
     """Return what a network asked and did on the last bar."""
     if not isinstance(rule, Network):
         return []
-    nodes = outline(rule, market.setup)
+    nodes = outline(rule, market.nodeset.wording)
     steps = []
     for visit in market.last_visits(rule, state):
         node = nodes[visit.node]

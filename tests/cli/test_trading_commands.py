@@ -78,7 +78,7 @@ def test_several_files_get_one_verdict(command, file, prices, tmp_path):
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 @pytest.mark.parametrize(
     ("options", "n_charts"),
-    [(["trade", *QUICK], 5), (["compare", "--seeds", 1, *QUICK], 1), (["forecast", "--target", "<i>x</i>"], 3)],
+    [(["trade", *QUICK], 4), (["compare", "--seeds", 1, *QUICK], 1), (["forecast", "--target", "<i>x</i>"], 2)],
 )
 def test_reports_draw_in_a_browser_and_keep_names_as_text(command, prices, tmp_path, options, n_charts):
     file = tmp_path / "<img src=x>.csv"

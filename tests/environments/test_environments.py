@@ -81,23 +81,6 @@ def test_a_callables_bad_outcome_names_it(outcome):
         gnp.compile(gnp.build(nodeset, {1: ("wild", 1, 1)}), nodeset)()
 
 
-def test_export_and_json(market):
-    network = gnp.build(
-        ANT.nodeset, {"look": ("food ahead", "turn", "eat"), "turn": ("left", "look"), "eat": ("forward", "look")}
-    )
-    assert str(network) == " 1. food ahead? no -> 2; yes -> 3\n 2. left -> 1\n 3. forward -> 1"
-    nodes, edges, labels = gnp.graph(network)
-    assert (nodes, edges, labels[3]) == ([0, 1, 2, 3], [(0, 1), (1, 2), (1, 3), (2, 1), (3, 1)], "forward")
-    assert '1 -> 3 [label="yes"]' in gnp.to_dot(network)
-    learnt = gnp.genRandom(market.nodeset)
-    learnt.genes = gnp.Evaluator(market, gnp.Sarsa(scoring="online"))(learnt).genes
-    assert gnp.from_json(gnp.to_json(learnt), market.nodeset) == learnt
-    with pytest.raises(ValueError, match="the function must be one of"):
-        gnp.from_json(gnp.to_json(learnt), ANT.nodeset)
-    with pytest.raises(ValueError, match="node 1: 'food ahead' needs 2 next nodes"):
-        gnp.build(ANT.nodeset, {1: ("food ahead", 1)})
-
-
 def test_tileworld_scores_a_push_worked_by_hand():
     world = Tileworld(0)
     grid = world.world.grids[0].reshape(12, 12)

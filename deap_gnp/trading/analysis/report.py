@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import plotly.graph_objects as go
 
-from deap_gnp.formats import export
+from deap_gnp.formats.graphs import to_svg
 from deap_gnp.support import page
 from deap_gnp.support.page import BLUE, GREEN, GREY, MAX_POINTS, RED, Section, line
 from deap_gnp.trading.analysis.study import Result, Study
@@ -56,7 +56,8 @@ def _sections(result: Result, test_note: str) -> Iterator[Section]:
     fitness = go.Figure(line(trader.history_.reset_index(drop=True), "best", BLUE))
     yield Section("Best fitness by generation", fitness.update_layout(height=220))
     if trader.method == "gnp":
-        yield Section("The leading network", page.network(*export.drawing(trader.members_[0][0], trader.setup)))
+        drawing = page.Drawing(to_svg(trader.members_[0][0], trader.setup.nodeset.wording))
+        yield Section("The leading network", drawing, "Round nodes ask, square nodes act, and dashed links lead back.")
     yield Section("Indicators used", trader.importance().map("{:.0%}".format).to_frame("Share of the vote"))
     yield Section("The rules", trader.rules())
 

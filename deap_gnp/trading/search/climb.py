@@ -6,7 +6,7 @@ import numpy as np
 
 from deap_gnp.engine.genes import PROCESSING
 from deap_gnp.evolution.loops import eaClimb
-from deap_gnp.formats import export
+from deap_gnp.formats.outline import questions
 from deap_gnp.network import Individual, Network
 from deap_gnp.operators.growth import mutInsert
 from deap_gnp.operators.mutation import mutUsed
@@ -23,8 +23,8 @@ def climb(planner: Planner) -> None:
     """Spend the rest of the budget on the best networks that ask different things."""
     starts: dict[frozenset[str], Network] = {}
     for network in planner.task.ranked():
-        if questions := export.questions(network):
-            starts.setdefault(frozenset(questions), network)
+        if asked := questions(network):
+            starts.setdefault(frozenset(asked), network)
         if len(starts) == _CLIMBS:
             break
     for done, start in enumerate(starts.values()):
@@ -43,7 +43,9 @@ def _climb_from(start: Network, planner: Planner, episodes: int) -> None:
 
     if budget := episodes // evaluator.most_episodes:
         # Sarsa chooses between each node's old genes and its new.
-        first = Individual.from_genes(start.genes.repeat(2 if task.sarsa else 1, axis=1), start.vocabulary)
+        first = Individual.from_genes(
+            start.genes.repeat(2 if task.sarsa else 1, axis=1), start.vocabulary, wording=start.wording
+        )
         options: dict[str, Any] = {"population": [first], "brood": 64, "patience": budget, "slack": 0}
         (peak,), _ = eaClimb(toolbox, budget, verbose=False, callback=note, **options)
         task.note([peak] if peak.fitness > start.fitness else [], 0)

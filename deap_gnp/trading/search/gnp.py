@@ -8,7 +8,9 @@ import numpy as np
 from deap import tools
 
 from deap_gnp.evolution.loops import eaElitist
-from deap_gnp.formats import export, notation
+from deap_gnp.formats import notation
+from deap_gnp.formats.outline import questions
+from deap_gnp.formats.text import to_text
 from deap_gnp.network import Network
 from deap_gnp.operators.growth import trim
 from deap_gnp.operators.selection import selTournament
@@ -56,11 +58,11 @@ def walk(rule: Network, market: Market, state: RuleState) -> tuple[np.ndarray, R
 
 
 def describe(rule: Network, setup: Setup) -> str:
-    return export.to_text(rule, setup)
+    return to_text(rule, setup.nodeset.wording)
 
 
 def indicators(rule: Network, setup: Setup) -> set[str]:
-    return export.questions(rule)
+    return questions(rule)
 
 
 def to_data(rule: Network) -> Any:

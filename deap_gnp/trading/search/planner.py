@@ -75,7 +75,7 @@ class Planner:
         for index in task.contenders(fitness):
             for heap in self._to_nudge, self._to_widen:
                 heappush(heap, (-fitness[index], keys[index]))
-            networks.append(Individual.from_genes(genes[index], self.vocabulary))
+            networks.append(Individual.from_genes(genes[index], self.vocabulary, wording=task.setup.nodeset.wording))
             networks[-1].fitness.values = (fitness[index],)
             self.nats.setdefault(fitness[index], nats[index])
         task.note(networks, len(plans))

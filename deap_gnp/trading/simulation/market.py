@@ -13,7 +13,8 @@ from deap_gnp.engine.interpreter import Rates
 from deap_gnp.environments.base import Objective, check_vocabulary
 from deap_gnp.environments.compiled import CompiledEnvironment
 from deap_gnp.environments.tracing import Visit
-from deap_gnp.formats.export import frozen_genes, questions, to_text
+from deap_gnp.formats.outline import frozen_genes, questions
+from deap_gnp.formats.text import to_text
 from deap_gnp.network import Network
 from deap_gnp.support import checks
 from deap_gnp.trading.indicators.features import MAX_LAG
@@ -132,7 +133,7 @@ class Market(CompiledEnvironment):
         Returns:
             A line for each node, with its cuts in the indicators' own units.
         """
-        return to_text(network, self.setup)
+        return to_text(network, self.nodeset.wording)
 
     def positions(self, networks: Sequence[Network]) -> np.ndarray:
         """Walk frozen networks through the bars, each from its start node.

@@ -8,8 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from deap_gnp.formats.export import Wording
-from deap_gnp.nodes import Function, NodeSet
+from deap_gnp.nodes import NodeSet
 from deap_gnp.support.quantiles import Quantiles
 from deap_gnp.support.storage import Json
 from deap_gnp.trading.data.prices import Instruments, as_list, as_prices
@@ -21,6 +20,7 @@ from deap_gnp.trading.simulation.account import Terms
 from deap_gnp.trading.simulation.instrument import MAX_MISMATCH, Instrument
 from deap_gnp.trading.simulation.options import MarketOptions, terms_of
 from deap_gnp.trading.simulation.span import Date, Span, training_span
+from deap_gnp.trading.simulation.wording import TradingWording
 from deap_gnp.trading.simulation.world import PAPER_ACTIONS, PARAMETERS, Action
 
 # How many of an instrument's last training bars a model keeps. The slowest built-in indicator forgets all but a
@@ -30,7 +30,7 @@ _KEPT_BARS_FOR_FUNCTIONS = 2_500
 
 
 @dataclass(frozen=True)
-class Setup(Wording):
+class Setup:
     """How indicators are read, the broker's terms, and the dates and instruments of training."""
 
     features: Features
@@ -118,6 +118,7 @@ class Setup(Wording):
     def nodeset(self) -> NodeSet:
         """The judgments and actions that networks are made of."""
         nodeset = NodeSet()
+        nodeset.wording = TradingWording(self.features)
         self.features.add_judgments(nodeset, lagged=not self.paper)
         for action in PAPER_ACTIONS if self.paper else Action:
             nodeset.add_action(action.label, parameter=PARAMETERS.get(action))
@@ -138,21 +139,6 @@ class Setup(Wording):
         if min(mismatches, default=np.inf) > MAX_MISMATCH:
             return None
         return int(np.argmin(mismatches))
-
-    def title(self, function: Function, parameter: float) -> str:
-        """Return a node's function and parameter in words."""
-        if function.name == Action.BUY_IF.label:
-            return f"{function.name} mean IMX >= {parameter:+.2f}"
-        if function.name == Action.SELL_IF.label:
-            return f"{function.name} mean IMX < {parameter:+.2f}"
-        if function.name in (Action.BUY_FOR.label, Action.SELL_FOR.label):
-            return f"{function.name} {int(parameter)} bars"
-        is_lagged = function.parameter is not None and parameter >= 1
-        return f"{function.name} {int(parameter)} bars ago" if is_lagged else function.name
-
-    def cut(self, function: Function, cut: float) -> str:
-        """Return a judgment's cut in its indicator's own unit."""
-        return self.features.value_text(function.name, cut)
 
 
 def _instrument(key: str | None, prices: pd.DataFrame, own: list[Indicator]) -> Instrument:

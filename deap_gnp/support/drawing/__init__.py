@@ -1,0 +1,1 @@
+"""Directed graphs as pictures: `layout` places the nodes in layers, and `svg` draws them."""
