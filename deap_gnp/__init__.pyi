@@ -3,6 +3,7 @@ from . import forecast as forecast
 from . import trading as trading
 from .engine.checked import section as section
 from .engine.jit import helper as helper
+from .engine.sarsa import Sarsa as Sarsa
 from .engine.world import CONTINUE as CONTINUE
 from .engine.world import DONE as DONE
 from .engine.world import RESTART as RESTART
@@ -12,7 +13,6 @@ from .environments.callables import Simulation as Simulation
 from .environments.callables import compile as compile
 from .environments.compiled import CompiledEnvironment as CompiledEnvironment
 from .evolution.evaluation import Evaluator as Evaluator
-from .evolution.evaluation import Sarsa as Sarsa
 from .evolution.loops import eaClimb as eaClimb
 from .evolution.loops import eaElitist as eaElitist
 from .evolution.search import evolve as evolve

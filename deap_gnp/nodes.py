@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
-from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
 
-from deap_gnp.engine.genes import FUNCTION, JUDGMENT, MAX_OUTCOMES, PROCESSING, gene_dtype
+from deap_gnp.engine.genes import FUNCTION, JUDGMENT, MAX_OUTCOMES, PROCESSING, Record, gene_dtype
 from deap_gnp.engine.interpreter import Rules
 from deap_gnp.engine.stepper import as_objects
 from deap_gnp.support import checks
@@ -31,9 +30,11 @@ class Function:
 
     @property
     def n_cuts(self) -> int:
+        """How many evolved thresholds divide this judgment's value into outcomes."""
         return len(self.outcomes) - 1 if self.cuts else 0
 
     def bad_outcome(self, outcome: object) -> ValueError:
+        """Return the error for a judgment that gave something for which it has no link."""
         wanted = "a number" if self.cuts else f"an outcome from 0 to {len(self.outcomes) - 1}"
         return ValueError(f"the judgment {self.name!r} returned {outcome!r}, not {wanted}")
 
@@ -46,30 +47,37 @@ class Vocabulary:
     actions: tuple[Function, ...]
     time_limit: int
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return vocabulary_of, (self.judgments, self.actions, self.time_limit)
 
     def function(self, gene: np.void) -> Function:
+        """Return the function that a sub-node runs."""
         return (self.judgments, self.actions)[gene["kind"]][gene["function"]]
 
     def walks_like(self, other: "Vocabulary") -> bool:
         """Whether the two differ at most in the ranges from which new cuts are drawn."""
-        ours, theirs = ([replace(each, cuts=each.cuts and (0, 0)) for each in one.judgments] for one in (self, other))
-        return (ours, self.actions, self.time_limit) == (theirs, other.actions, other.time_limit)
+        return (
+            _without_cut_ranges(self.judgments) == _without_cut_ranges(other.judgments)
+            and self.actions == other.actions
+            and self.time_limit == other.time_limit
+        )
 
     def rules(self, n_subnodes: int, compiled: bool = True) -> Rules:
+        """Return the constants of a walk, for the compiled driver or for the Python one."""
         return Rules(self.table if compiled else self._objects, self.time_limit, tuple(range(n_subnodes)))
 
     @cached_property
-    def _objects(self) -> list[list[Any]]:
+    def _objects(self) -> list[list[Record]]:
         return [as_objects(row) for row in self.table]
 
     @cached_property
     def dtype(self) -> np.dtype:
+        """The type of a sub-node, with room for the links and cuts of any function."""
         return gene_dtype(int(self.table["n_links"].max()), int(self.table["n_cuts"].max()))
 
     @cached_property
     def table(self) -> np.ndarray:
+        """The functions as compiled code reads them, indexed by [kind, function]."""
         table = np.zeros((2, max(len(self.judgments), len(self.actions))), FUNCTION)
         for kind, functions in (JUDGMENT, self.judgments), (PROCESSING, self.actions):
             for index, function in enumerate(functions):
@@ -78,8 +86,13 @@ class Vocabulary:
         return table
 
 
+def _without_cut_ranges(judgments: Sequence[Function]) -> list[Function]:
+    return [replace(judgment, cuts=(0, 0)) if judgment.cuts else judgment for judgment in judgments]
+
+
 @cache
 def vocabulary_of(judgments: tuple[Function, ...], actions: tuple[Function, ...], time_limit: int) -> Vocabulary:
+    """Return the one vocabulary with these contents."""
     return Vocabulary(judgments, actions, time_limit)
 
 
@@ -165,10 +178,23 @@ def _unpickle_wording(key: str | None, titles: _Phrases, cuts: _Phrases) -> Word
 
 
 class NodeSet:
-    """The counterpart of `gp.PrimitiveSet`. Judgments and actions are each numbered from 0, in the order added.
+    """The judgments and actions that a problem's networks are made of: the counterpart of `gp.PrimitiveSet`.
+
+    Judgments and actions are each numbered from 0, in the order added.
 
     Args:
         time_limit: A time step ends once the delays of the nodes visited add up to this.
+
+    Raises:
+        ValueError: If `time_limit` is not a whole number from 1 to 10,000.
+
+    Example:
+        >>> import deap_gnp as gnp
+        >>> nodeset = gnp.NodeSet()
+        >>> nodeset.add_judgment(lambda degrees: degrees, ["cold", "warm"], cuts=(10, 30), name="temperature")
+        >>> nodeset.add_action(lambda degrees: "on", name="heat")
+        >>> len(gnp.genRandom(nodeset, n_judgment_nodes=3, n_processing_nodes=2))
+        5
     """
 
     wording: Wording = PLAIN  # how the networks that are made from it print
@@ -177,12 +203,12 @@ class NodeSet:
         self.time_limit = checks.whole("time_limit", time_limit, 1, MAX_TIME)
         self.judgments: list[Function] = []
         self.actions: list[Function] = []
-        self.callables: dict[str, Callable[..., Any] | None] = {}
+        self.callables: dict[str, Callable[..., object] | None] = {}
         self._vocabulary: Vocabulary | None = None
 
     def add_judgment(
         self,
-        function: Callable[..., Any] | str,
+        function: Callable[..., object] | str,
         outcomes: int | Sequence[str] = ("no", "yes"),
         *,
         cuts: Range | None = None,
@@ -190,13 +216,19 @@ class NodeSet:
         delay: int = 1,
         name: str | None = None,
     ) -> None:
-        """Add a question. Give a compiled environment's judgments by name.
+        """Add a question, whose outcome decides which node comes next.
 
         Args:
-            function: Returns the number of an outcome, from 0; a bool will do.
+            function: Returns the number of an outcome, from 0; a bool will do. For a compiled environment, a name.
             outcomes: How many there are, or their labels.
             cuts: Makes `function` return any number. Each node evolves its own cuts between outcomes, in this range.
             parameter: Each node evolves a number in this range, which `function` gets as its last argument.
+            delay: How much of the step's `time_limit` a visit takes.
+            name: By default, the function's own.
+
+        Raises:
+            ValueError: If the name is missing or taken, there are not 2 to 32 outcomes, a range is not a finite
+                (low, high), or `delay` is below 1.
         """
         if isinstance(outcomes, str) or not isinstance(outcomes, Sequence):
             outcomes = [str(outcome) for outcome in range(checks.whole("outcomes", outcomes, 2, MAX_OUTCOMES))]
@@ -205,17 +237,28 @@ class NodeSet:
 
     def add_action(
         self,
-        function: Callable[..., Any] | str,
+        function: Callable[..., object] | str,
         *,
         parameter: Range | None = None,
         delay: int | None = None,
         name: str | None = None,
     ) -> None:
-        """Add something to do. By default it takes the whole `time_limit`, and so ends the step."""
+        """Add something to do.
+
+        Args:
+            function: Does it. An `Agent` returns its result. For a compiled environment, a name.
+            parameter: Each node evolves a number in this range, which `function` gets as its last argument.
+            delay: How much of the step's `time_limit` a visit takes. By default all of it, which ends the step.
+            name: By default, the function's own.
+
+        Raises:
+            ValueError: If the name is missing or taken, the range is not a finite (low, high), or `delay` is below 1.
+        """
         self._add(self.actions, function, name, ("",), self.time_limit if delay is None else delay, parameter, None)
 
     @property
     def vocabulary(self) -> Vocabulary:
+        """What networks keep of this node set. It needs at least one judgment and one action."""
         if self._vocabulary is None:
             if not self.judgments or not self.actions:
                 raise ValueError("a node set needs at least one judgment and one action")
@@ -225,7 +268,7 @@ class NodeSet:
     def _add(
         self,
         functions: list[Function],
-        function: Callable[..., Any] | str,
+        function: Callable[..., object] | str,
         name: str | None,
         outcomes: tuple[str, ...],
         delay: int,

@@ -5,13 +5,12 @@ import time
 from collections.abc import Iterator
 from enum import Enum
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from deap_gnp.engine.genes import JUDGMENT, PROCESSING, Records
 from deap_gnp.engine.interpreter import Rates, Rules, begin_episode, begin_step, choose, phase, visit
-from deap_gnp.engine.jit import Index, Kernel, helper, kernel, unsigned
+from deap_gnp.engine.jit import Compiler, Index, Kernel, helper, kernel, unsigned
 from deap_gnp.engine.world import World, compile_as_method
 from deap_gnp.support.parallel import in_threads
 
@@ -69,7 +68,8 @@ def _classes_in(value: object) -> Iterator[type]:
 
 
 @cache
-def _compile_for(classes: tuple[Any, ...]) -> Kernel:
+def _compile_for(classes: tuple[Compiler, ...]) -> Kernel:
+    """Return `_run` for the first of these classes, a world that holds the others."""
     world = classes[0]
     names = [(cls.__module__, cls.__qualname__) for cls in classes]
     importable = all(module != "__main__" and "<locals>" not in name for module, name in names)  # as the cache needs
@@ -103,7 +103,7 @@ def _run(
         for episode in episodes:
             if states[episode].step < 0:  # and so is not going on after a pause
                 begin_episode(states[episode], genes, rules)
-        judging = acting = zero
+        judging = acting = zero  # the lengths of the two queues
         while True:
             if n_steps <= 0:
                 return block
@@ -121,7 +121,8 @@ def _run(
             # A queue is refilled while it is read, which is safe since writing never overtakes reading.
             while judging + acting:
                 while judging:
-                    waiting, judging = judging, zero
+                    waiting = judging
+                    judging = zero
                     for place in range(waiting):
                         choose(states[queues[JUDGMENT, place]], genes, rules, rates)
                     for place in range(waiting):
@@ -130,7 +131,8 @@ def _run(
                         episode = queues[JUDGMENT, place]
                         judging, acting = _enqueue(queues, episode, phase(states[episode], genes), judging, acting)
 
-                waiting, acting = acting, zero
+                waiting = acting
+                acting = zero
                 for place in range(waiting):
                     choose(states[queues[PROCESSING, place]], genes, rules, rates)
                 for place in range(waiting):

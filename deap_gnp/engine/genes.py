@@ -1,9 +1,10 @@
 """The memory layout of a network: an array of nodes x sub-nodes, whose row 0 is the start node."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate, pairwise
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, overload
 
 import numpy as np
 
@@ -11,11 +12,19 @@ import numpy as np
 Record: TypeAlias = Any
 Records: TypeAlias = Any  # the whole array; in the Python driver, a list
 
-JUDGMENT, PROCESSING, START = 0, 1, 2
+# The kinds of node.
+JUDGMENT = 0  # asks a question, and follows the link of its outcome
+PROCESSING = 1  # takes an action, and follows its one link
+START = 2  # only points to the first node
 
 MAX_NODES = 10_000
 MAX_SUBNODES = 16
 MAX_OUTCOMES = 32  # the bits of a gene's `taken`
+
+# Each type of gene is compiled for separately, so all have at least this much room, and the usual ones are alike.
+_MIN_LINKS = 8
+_MIN_CUTS = 2
+_LINKS_PER_WORD = 4  # links fill whole 8-byte words, since padding would spoil comparison by bytes
 
 # What the engine and the operators know of a function; a table of these is indexed by [kind, function].
 FUNCTION = np.dtype(
@@ -36,16 +45,16 @@ FUNCTION = np.dtype(
 @cache
 def gene_dtype(n_links: int, n_cuts: int) -> np.dtype:
     """Return the type of a sub-node with room for so many links and cuts."""
-    # Each type is compiled for separately, so the usual vocabularies share one.
-    n_links, n_cuts = max(n_links, 8), max(n_cuts, 2)
+    n_links = math.ceil(max(n_links, _MIN_LINKS) / _LINKS_PER_WORD) * _LINKS_PER_WORD
+    n_cuts = max(n_cuts, _MIN_CUTS)
     fields = [
-        ("q", "f8"),
+        ("q", "f8"),  # Sarsa's estimate of the reward to come; a frozen walk takes the sub-node with the highest
         ("parameter", "f8"),
         ("cuts", "f8", (n_cuts,)),  # ascending; the spare ones are infinite
         ("taken", "u4"),  # a bit for each link that the scored episode followed
-        ("function", "u2"),
+        ("function", "u2"),  # its number among the functions of its kind
         ("kind", "u2"),
-        ("links", "u2", (-(-n_links // 4) * 4,)),  # rounded up, since padding would spoil comparison by bytes
+        ("links", "u2", (n_links,)),  # the next node for each outcome; the spare ones are 0
     ]
     return np.dtype(fields, align=True)
 
@@ -54,26 +63,38 @@ class Stack(Sequence[np.ndarray]):
     """The genes of many networks in one `flat` array of sub-nodes, with the `bounds` between networks."""
 
     def __init__(self, flat: np.ndarray, bounds: np.ndarray, n_subnodes: int) -> None:
-        self.flat, self.bounds, self.n_subnodes = flat, bounds, n_subnodes
+        self.flat = flat
+        self.bounds = bounds
+        self.n_subnodes = n_subnodes
 
     @classmethod
     def of(cls, networks: Sequence[np.ndarray]) -> Self:
         """Return a copy of these networks. It is made by bytes, since NumPy would copy a field at a time."""
         first = networks[0]
         if isinstance(networks, Stack):
-            parts, bounds = [networks.flat], networks.bounds
+            parts = [networks.flat]
+            bounds = networks.bounds
         else:
-            parts, bounds = list(networks), np.array([0, *accumulate([network.size for network in networks])])
+            parts = list(networks)
+            bounds = np.array([0, *accumulate([network.size for network in networks])])
         flat = np.frombuffer(bytearray().join(map(np.ndarray.tobytes, parts)), first.dtype)
         return cls(flat, bounds, first.shape[1])
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
-    def __getitem__(self, index: Any) -> Any:
+    @overload
+    def __getitem__(self, index: int) -> np.ndarray: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[np.ndarray]: ...
+
+    def __getitem__(self, index: int | slice) -> np.ndarray | list[np.ndarray]:
         if isinstance(index, slice):
             return [self[number] for number in range(len(self))[index]]
-        return self.flat[self.bounds[:-1][index] : self.bounds[1:][index]].reshape(-1, self.n_subnodes)
+        start = self.bounds[:-1][index]
+        stop = self.bounds[1:][index]
+        return self.flat[start:stop].reshape(-1, self.n_subnodes)
 
     def __iter__(self) -> Iterator[np.ndarray]:
         nodes = self.flat.reshape(-1, self.n_subnodes)

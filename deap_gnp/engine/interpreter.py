@@ -5,33 +5,37 @@ functions here do a small piece of work each, and all that they remember is in t
 driver free to take episodes in any order. Nothing is allocated.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
 
 from deap_gnp.engine.genes import JUDGMENT, Record, Records
 from deap_gnp.engine.jit import either, helper, unsigned
 from deap_gnp.engine.rng import SEED_BITS, draw
 from deap_gnp.engine.world import CONTINUE, DONE, World, act, advance, judge
 
-BETWEEN = 2
+BETWEEN = 2  # the phase that is neither JUDGMENT nor PROCESSING
+
+Field = tuple[str, np.dtype | str] | tuple[str, np.dtype | str, tuple[int, ...]]  # of a structured array
 
 
 class Rules(NamedTuple):
-    """The constants of a walk."""
+    """What a walk needs to know of the node set and of the networks' shape."""
 
-    functions: Records
-    time_limit: int
+    functions: Records  # a table of `genes.FUNCTION`, indexed by [kind][function]
+    time_limit: int  # the units of delay in one time step
     subnodes: tuple[int, ...]  # (0, 1, ...): a tuple's length is known when compiling, so loops over it unroll
 
 
 class Rates(NamedTuple):
     """Sarsa's constants. A frozen walk has None in their place."""
 
-    alpha: float
-    gamma: float
-    epsilon: float
+    alpha: float  # the step size
+    gamma: float  # the discount
+    epsilon: float  # the chance of exploring
 
 
-def walk_fields(n_agents: int) -> list[tuple[Any, ...]]:
+def walk_fields(n_agents: int) -> list[Field]:
     """Return the fields that the walk adds to a world's state. One record for both spares a lookup at every node."""
     return [
         ("_start", "u4"),  # this field and the next two index the flat genes
@@ -49,13 +53,15 @@ def walk_fields(n_agents: int) -> list[tuple[Any, ...]]:
 
 @helper
 def phase(state: Record, genes: Records) -> int:
+    """Return the kind of the current node, or BETWEEN if the step has no time left."""
     return either(state._time > 0, genes[state._node].kind, BETWEEN)
 
 
 @helper
 def choose(state: Record, genes: Records, rules: Rules, rates: Rates | None) -> None:
     """Pick a sub-node of the current node epsilon-greedily, with ties to the first, and update the one before."""
-    choice, best = 0, genes[state._node].q
+    choice = 0
+    best = genes[state._node].q
     for subnode in range(1, len(rules.subnodes)):
         q = genes[unsigned(state._node + subnode)].q
         choice = subnode if q > best else choice
@@ -80,7 +86,10 @@ def visit(kind: int, world: World, state: Record, genes: Records, rules: Rules) 
     if kind == JUDGMENT:
         outcome = judge(world, state, gene)
         if not 0 <= outcome < function.n_links:
-            state._finished, state._failed, state._outcome, state._time = True, True, outcome, 0
+            state._finished = True
+            state._failed = True
+            state._outcome = outcome
+            state._time = 0
             return
     else:
         act(world, state, gene)
@@ -122,6 +131,7 @@ def restart(state: Record, genes: Records, rules: Rules, rates: Rates | None) ->
 
 @helper
 def _update(state: Record, genes: Records, next_q: float, rates: Rates | None) -> None:
+    """Apply Sarsa's update to the sub-node that awaits it, which uses up the reward gathered since."""
     if rates is not None and state._last != state._start:
         gene = genes[state._last]
         gene.q += rates.alpha * (state.reward + rates.gamma * next_q - gene.q)
@@ -130,9 +140,14 @@ def _update(state: Record, genes: Records, next_q: float, rates: Rates | None) -
 
 @helper
 def _pass_turn(state: Record) -> None:
+    """Put the current agent's place in the walk aside, and take up the next agent's."""
     if len(state._waiting) > 1:  # known when compiling
-        place = state._waiting[state._agent]
-        place[0], place[1], place[2] = state._node, state._last, state.reward
+        saved = state._waiting[state._agent]
+        saved[0] = state._node
+        saved[1] = state._last
+        saved[2] = state.reward
         state._agent = (state._agent + 1) % len(state._waiting)
-        place = state._waiting[state._agent]
-        state._node, state._last, state.reward = int(place[0]), int(place[1]), place[2]
+        saved = state._waiting[state._agent]
+        state._node = int(saved[0])
+        state._last = int(saved[1])
+        state.reward = saved[2]

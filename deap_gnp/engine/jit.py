@@ -43,10 +43,11 @@ def is_bundled(definition: type | Callable[..., object]) -> bool:
 
 
 def helper(function: Function) -> Function:
-    """Let compiled code call a function, which may not allocate arrays.
+    """Let the methods of a compiled world call a function. Use it as a decorator.
 
     Args:
-        function: Its indexing is checked, unless it is this package's own.
+        function: Code that numba can compile, and that allocates no arrays. Its indexing is checked, unless it is
+            this package's own.
 
     Returns:
         The same function, which still runs in Python.
@@ -81,7 +82,7 @@ _select: Compiler = intrinsic(_selection)
 overload(either, strict=False, jit_options=INLINED)(lambda condition, yes, no: lambda c, yes, no: _select(c, yes, no))
 
 
-def kernel(function: Kernel, *, depends_on: object = None, cache: bool = True, **options: Any) -> Kernel:
+def kernel(function: Kernel, *, depends_on: object = None, cache: bool = True, **options: Compiler) -> Kernel:
     """Compile `function` on its first call.
 
     numba keys its cache on a function's name and its own file alone. So the name is given a hash of all the code and

@@ -1,10 +1,11 @@
 """The Python driver: one episode, a step at a time."""
 
+from collections.abc import Mapping
 from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 
+from deap_gnp.engine.genes import Record
 from deap_gnp.engine.interpreter import (
     BETWEEN,
     Rates,
@@ -20,7 +21,7 @@ from deap_gnp.engine.interpreter import (
 from deap_gnp.engine.world import World
 
 
-def as_objects(records: np.ndarray) -> list[Any]:
+def as_objects(records: np.ndarray) -> list[Record]:
     """Return a structured array's records as plain objects, whose attributes are fifty times quicker to reach."""
     names = records.dtype.names or ()
     return [
@@ -35,31 +36,35 @@ class Walk:
     def __init__(
         self,
         world: World,
-        state: dict[str, Any],
+        state: Mapping[str, object],
         genes: np.ndarray,
         rules: Rules,
         rates: Rates | None,
         seed: int,
         n_agents: int,
     ) -> None:
-        self.world, self.rules, self.rates = world, rules, rates
-        self._original, self.genes = genes, as_objects(genes.reshape(-1))
+        self.world = world
+        self.rules = rules
+        self.rates = rates
+        self._original = genes
+        self.genes = as_objects(genes.reshape(-1))
         for index, gene in enumerate(self.genes):
-            gene.taken, gene.index = 0, index
-        (self.state,) = as_objects(np.zeros(1, walk_fields(n_agents)))
-        vars(self.state).update(state, _rng=seed)
+            gene.taken = 0
+            gene.index = index  # tells a trace which sub-node this is
+        self.state: Record = as_objects(np.zeros(1, walk_fields(n_agents)))[0]
+        self.state.__dict__.update(state, _rng=seed)
         begin_episode(self.state, self.genes, rules)
 
     def step(self) -> bool:
         """Take the next agent's step. Return False if the world was done instead, or if a judgment failed."""
-        world, state, genes, rules, rates = self.world, self.state, self.genes, self.rules, self.rates
-        begin_step(world, state, genes, rules, rates)
-        while (kind := phase(state, genes)) != BETWEEN:
-            choose(state, genes, rules, rates)
-            visit(kind, world, state, genes, rules)
-        return not state._finished
+        begin_step(self.world, self.state, self.genes, self.rules, self.rates)
+        while (kind := phase(self.state, self.genes)) != BETWEEN:
+            choose(self.state, self.genes, self.rules, self.rates)
+            visit(kind, self.world, self.state, self.genes, self.rules)
+        return not self.state._finished
 
     def restart(self) -> None:
+        """Settle the last reward, and return every agent to the first node."""
         restart(self.state, self.genes, self.rules, self.rates)
 
     def result(self) -> np.ndarray:

@@ -1,47 +1,50 @@
 """The check that makes an unchecked walk safe: compiled code tests no bounds."""
 
-from typing import Any
-
 import numpy as np
 
 from deap_gnp.engine.genes import JUDGMENT, PROCESSING, START, Records, Stack
 from deap_gnp.engine.jit import kernel
 
+_NO_FAULT = 0
+_WRONG_KIND = 1
+_UNKNOWN_FUNCTION = 2
+_BAD_LINK = 3
 _FAULTS = {
-    1: "is of the wrong kind: node 0 is the start, and a node's sub-nodes are all judgments or all actions",
-    2: "names a function that is not in the node set",
-    3: "links to a node that does not exist, or to the start",
+    _WRONG_KIND: "is of the wrong kind: node 0 is the start, and a node's sub-nodes are all judgments or all actions",
+    _UNKNOWN_FUNCTION: "names a function that is not in the node set",
+    _BAD_LINK: "links to a node that does not exist, or to the start",
 }
 
 
 def validate(networks: Stack, functions: np.ndarray) -> None:
     """Refuse these networks unless every walk stays within its own."""
     fault, node = _find_fault(networks.flat, networks.bounds, networks.n_subnodes, functions)
-    if fault:
+    if fault != _NO_FAULT:
         raise ValueError(f"invalid network: node {node} {_FAULTS[fault]}")
 
 
 @kernel
-def _find_fault(genes: Records, bounds: Any, n_subnodes: int, functions: Records) -> tuple[int, int]:
+def _find_fault(genes: Records, bounds: np.ndarray, n_subnodes: int, functions: Records) -> tuple[int, int]:
+    """Return the first fault, and the node that has it."""
     for network in range(len(bounds) - 1):
         start = bounds[network]
         n_nodes = (bounds[network + 1] - start) // n_subnodes
         if genes[start].kind != START:
-            return 1, 0
+            return _WRONG_KIND, 0
         if not 0 < genes[start].links[0] < n_nodes:
-            return 3, 0
+            return _BAD_LINK, 0
         for node in range(1, n_nodes):
             first = start + node * n_subnodes
             for index in range(first, first + n_subnodes):
                 gene = genes[index]
                 if gene.kind != genes[first].kind or (gene.kind != JUDGMENT and gene.kind != PROCESSING):
-                    return 1, node
+                    return _WRONG_KIND, node
                 if gene.function >= functions.shape[1] or functions[gene.kind, gene.function].n_links == 0:
-                    return 2, node
+                    return _UNKNOWN_FUNCTION, node
                 n_links = functions[gene.kind, gene.function].n_links
-                astray = False
+                has_bad_link = False
                 for link in range(len(gene.links)):  # all of them, so that the loop is one vector comparison
-                    astray |= (link < n_links) & ((gene.links[link] == 0) | (gene.links[link] >= n_nodes))
-                if astray:
-                    return 3, node
-    return 0, 0
+                    has_bad_link |= (link < n_links) & ((gene.links[link] == 0) | (gene.links[link] >= n_nodes))
+                if has_bad_link:
+                    return _BAD_LINK, node
+    return _NO_FAULT, 0

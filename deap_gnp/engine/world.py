@@ -1,15 +1,19 @@
 """What the interpreter asks of a problem, and how it calls the same methods from Python and from compiled code."""
 
 import math
-from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Protocol
 
 from numba.extending import overload, register_jitable
 
 from deap_gnp.engine.genes import Record
-from deap_gnp.engine.jit import CHECKED, INLINED, Compiler, helper, is_bundled
+from deap_gnp.engine.jit import CHECKED, INLINED, Compiler, Kernel, helper, is_bundled
 
-CONTINUE, RESTART, DONE = 0, 1, 2
+CONTINUE = 0
+"""What a world's `advance` returns to let the walk go on from its current node."""
+RESTART = 1
+"""What a world's `advance` returns to settle the last reward and walk from the start node again."""
+DONE = 2
+"""What a world's `advance` returns to end the episode."""
 
 # The fields that every episode's state has, with their first values. A world adds its own.
 BASE_STATE = {
@@ -34,18 +38,21 @@ class World(Protocol):
 
 
 def advance(world: World, state: Record) -> int:
+    """Call the world's `advance`, and check the reward."""
     signal = world.advance(state)
     check_reward(state.reward)
     return signal
 
 
 def judge(world: World, state: Record, gene: Record) -> int:
+    """Call the world's `judge`, and check the reward."""
     outcome = world.judge(state, gene)
     check_reward(state.reward)
     return outcome
 
 
 def act(world: World, state: Record, gene: Record) -> None:
+    """Call the world's `act`, and check the reward."""
     world.act(state, gene)
     check_reward(state.reward)
 
@@ -57,11 +64,11 @@ def check_reward(reward: float) -> None:
         raise ValueError("a reward must be a finite number, not NaN or infinity")
 
 
-def compile_as_method(function: Callable[..., Any]) -> None:
+def compile_as_method(function: Kernel) -> None:
     """Resolve a call from the world's type. Passing compiled functions around instead would defeat the disk cache."""
 
     @overload(function, strict=False, jit_options=INLINED)
-    def resolve(world: Compiler, *_: Compiler) -> Callable[..., Any]:
+    def resolve(world: Compiler, *_: Compiler) -> Kernel:
         method = getattr(world.instance_class, function.__name__)
         if is_bundled(world.instance_class):
             return method

@@ -15,14 +15,17 @@ from deap_gnp.nodes import NodeSet
 if TYPE_CHECKING:
     import pandas as pd
 
-Objective = str | Callable[..., Any]
+Objective = str | Callable[..., Any]  # the name of a measure, or a function of how an episode ended
 MAX_AGENTS = 1_000
 
 
 class Environment:
     """A problem: its node set, and a way to play episodes. Playing never changes it.
 
+    To make one, use `Simulation` for plain Python or `CompiledEnvironment` for speed.
+
     Attributes:
+        nodeset: The judgments and actions of its networks.
         objectives: What is measured unless the user asks for something else.
         is_bundled: Whether this package chose its node set.
     """
@@ -39,15 +42,35 @@ class Environment:
         objectives: Sequence[Objective],
         n_threads: int = 1,
     ) -> tuple[Sequence[np.ndarray], list[np.ndarray]]:
-        """Play one episode with each network's genes, which all have as many sub-nodes; a frozen one without `rates`.
+        """Play one episode with each network.
+
+        Args:
+            networks: The genes of each. All have as many sub-nodes.
+            seeds: One for each network, to drive its exploration.
+            rates: Sarsa's constants, or None for a frozen walk, which neither explores nor learns.
+            objectives: What to measure.
+            n_threads: How many threads may be used.
 
         Returns:
             Each network's genes after its episode; and for each objective, a value or a row of values per network.
+
+        Raises:
+            ValueError: If a network is invalid, an objective is unknown, or a judgment gives an outcome with no link.
         """
         raise NotImplementedError
 
     def trace(self, network: Network) -> list[Visit]:
-        """Return the nodes that the frozen network visits in an episode."""
+        """Follow a network through an episode, without learning.
+
+        Args:
+            network: A network of this node set.
+
+        Returns:
+            Each visit to a node, in order: its `step`, `node`, `subnode`, `function` and `outcome`.
+
+        Raises:
+            ValueError: If the network is invalid, or of another node set.
+        """
         raise NotImplementedError
 
     def node_table(self, network: Network) -> "pd.DataFrame":
@@ -91,6 +114,7 @@ class Environment:
 
 
 def check_vocabulary(networks: Sequence[Network], nodeset: NodeSet) -> None:
+    """Raise a `ValueError` unless these are networks that the node set can run."""
     vocabulary = nodeset.vocabulary
     for network in networks:
         if not isinstance(network, Network):

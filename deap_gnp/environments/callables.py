@@ -2,32 +2,32 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from deap_gnp.engine.checked import section
 from deap_gnp.engine.genes import Record
 from deap_gnp.engine.interpreter import Rates
+from deap_gnp.engine.sarsa import Sarsa
 from deap_gnp.engine.stepper import Walk
 from deap_gnp.engine.world import BASE_STATE, CONTINUE
 from deap_gnp.environments.base import MAX_AGENTS, Environment, Objective, check_vocabulary
 from deap_gnp.environments.tracing import Tracing, Visit
-from deap_gnp.evolution.evaluation import Sarsa
 from deap_gnp.network import Network
-from deap_gnp.nodes import NodeSet
+from deap_gnp.nodes import Function, NodeSet
 from deap_gnp.support import checks
 from deap_gnp.support.seeds import seeded_globally
+
+Result: TypeAlias = Any  # whatever a function of the user's returns
 
 
 class _Calls:
     """The world of a node set's own callables, which are given the arguments of the step."""
 
     def __init__(self, nodeset: NodeSet) -> None:
-        if nameless := [name for name, call in nodeset.callables.items() if call is None]:
-            raise ValueError(f"{nameless[0]!r} was added by name alone, so it runs only in its compiled environment")
-        self.judgments: list[Any] = [(each, nodeset.callables[each.name]) for each in nodeset.judgments]
-        self.actions: list[Any] = [(each, nodeset.callables[each.name]) for each in nodeset.actions]
+        self.judgments = _with_callables(nodeset.judgments, nodeset)
+        self.actions = _with_callables(nodeset.actions, nodeset)
 
     def advance(self, state: Record) -> int:
         state.result = None
@@ -47,30 +47,69 @@ class _Calls:
         state.result = call(*state.arguments, gene.parameter) if function.parameter else call(*state.arguments)
 
 
+def _with_callables(functions: list[Function], nodeset: NodeSet) -> list[tuple[Function, Callable[..., Result]]]:
+    pairs = []
+    for function in functions:
+        call = nodeset.callables[function.name]
+        if call is None:
+            raise ValueError(f"{function.name!r} was added by name alone, so it runs only in its compiled environment")
+        pairs.append((function, call))
+    return pairs
+
+
 class Agent:
-    """A network that is stepped by calling it. It works on a copy, and remembers its node between calls."""
+    """A network that is stepped by calling it. It works on a copy, and remembers its node between calls.
+
+    `compile` makes one, and a `Simulation` gives one to its episode.
+
+    Args:
+        network: The network to run.
+        nodeset: Its node set, which holds the callables.
+        rates: Sarsa's constants, or None to neither explore nor learn.
+        n_agents: Successive calls are the turns of so many agents.
+        trace: Whether to record the `path`.
+
+    Raises:
+        ValueError: If the network is invalid or of another node set, or a function was added by name alone.
+    """
 
     def __init__(self, network: Network, nodeset: NodeSet, rates: Rates | None, n_agents: int, trace: bool) -> None:
         check_vocabulary([network], nodeset)
         network.validate()
-        self._network, vocabulary = network, network.vocabulary
+        self._network = network
+        vocabulary = network.vocabulary
         self._tracing = Tracing(_Calls(nodeset), vocabulary, network.n_subnodes)
         world = self._tracing if trace else self._tracing.world
-        rules, n_agents = (
-            vocabulary.rules(network.n_subnodes, compiled=False),
-            checks.whole("n_agents", n_agents, 1, MAX_AGENTS),
-        )
+        rules = vocabulary.rules(network.n_subnodes, compiled=False)
+        n_agents = checks.whole("n_agents", n_agents, 1, MAX_AGENTS)
         self._walk = Walk(world, BASE_STATE, network.genes, rules, rates, network.seed, n_agents)
         self._state = self._walk.state
 
-    def __call__(self, *arguments: Any) -> Any:
-        """Take a time step, passing `arguments` to each function. Return the last action's result, or None."""
+    def __call__(self, *arguments: object) -> Result:
+        """Take a time step.
+
+        Args:
+            *arguments: Passed to each judgment and action that the step visits.
+
+        Returns:
+            The last action's result, or None if the step ran out of time before any action.
+
+        Raises:
+            ValueError: If a judgment returns something that is not one of its outcomes.
+        """
         self._state.arguments = arguments
         self._walk.step()
         return self._state.result
 
     def reward(self, amount: float) -> None:
-        """Reward the step just taken, by a finite amount."""
+        """Reward the step just taken.
+
+        Args:
+            amount: Added to any earlier reward for the same step.
+
+        Raises:
+            ValueError: If it is not finite.
+        """
         if not math.isfinite(amount):
             raise ValueError(f"a reward must be a finite number, not {amount}")
         self._state.reward += amount
@@ -98,9 +137,29 @@ class Agent:
 def compile(
     network: Network, nodeset: NodeSet, sarsa: Sarsa | None = None, *, n_agents: int = 1, trace: bool = False
 ) -> Agent:
-    """The counterpart of `gp.compile`. With `sarsa` the agent explores and learns from its rewards.
+    """Turn a network into something to call: the counterpart of `gp.compile`.
 
-    With `n_agents`, successive calls are the turns of so many agents, each at a node of its own.
+    Args:
+        network: The network to run.
+        nodeset: Its node set, which holds the callables.
+        sarsa: With this, the agent explores and learns from its rewards.
+        n_agents: Successive calls are the turns of so many agents, each at a node of its own.
+        trace: Whether to record each visit in the agent's `path`.
+
+    Returns:
+        An agent, which takes one time step at each call.
+
+    Raises:
+        ValueError: If the network is invalid or of another node set, or a function was added by name alone.
+
+    Example:
+        >>> import deap_gnp as gnp
+        >>> nodeset = gnp.NodeSet()
+        >>> nodeset.add_judgment(lambda x: x > 0, name="positive")
+        >>> nodeset.add_action(lambda x: 2 * x, name="double")
+        >>> agent = gnp.compile(gnp.genRandom(nodeset, 1, 1), nodeset)
+        >>> agent(21)
+        42
     """
     return Agent(network, nodeset, sarsa.rates if sarsa else None, n_agents, trace)
 
@@ -109,13 +168,26 @@ class Simulation(Environment):
     """An environment made of the user's own loop.
 
     Args:
+        nodeset: The judgments and actions, as Python callables.
         episode: Takes an `Agent`, steps it, and returns the "score": a number, or a sequence with one for each case.
             It may instead return a dict, whose keys are then the objectives. While it runs, `random` is seeded from
             the network, so that a score can be replayed in any process.
+        n_agents: Successive calls of the agent are the turns of so many agents, each at a node of its own.
+
+    Example:
+        >>> import deap_gnp as gnp
+        >>> nodeset = gnp.NodeSet()
+        >>> nodeset.add_judgment(lambda x: x > 0, name="positive")
+        >>> nodeset.add_action(lambda x: 2 * x, name="double")
+        >>> simulation = gnp.Simulation(nodeset, lambda agent: agent(1) + agent(2))
+        >>> gnp.Evaluator(simulation)(gnp.genRandom(nodeset, 1, 1))
+        (6.0,)
     """
 
-    def __init__(self, nodeset: NodeSet, episode: Callable[[Agent], Any], *, n_agents: int = 1) -> None:
-        self.nodeset, self.episode, self.n_agents = nodeset, episode, n_agents
+    def __init__(self, nodeset: NodeSet, episode: Callable[[Agent], Result], *, n_agents: int = 1) -> None:
+        self.nodeset = nodeset
+        self.episode = episode
+        self.n_agents = n_agents
 
     def play(
         self,
@@ -125,19 +197,22 @@ class Simulation(Environment):
         objectives: Sequence[Objective],
         n_threads: int = 1,
     ) -> tuple[Sequence[np.ndarray], list[np.ndarray]]:
-        learnt, results = [], []
+        """Play one episode with each network, as `Environment.play` describes, on one thread."""
+        learnt = []
+        results = []
         for genes, seed in zip(networks, seeds.tolist(), strict=True):
             agent, result = self._play(Network.from_genes(genes, self.nodeset.vocabulary, seed), rates, trace=False)
             learnt.append(agent.genes)
             results.append(result)
-        return learnt, [
-            np.array([_measure(objective, result) for result in results], float) for objective in objectives
-        ]
+        measures = [np.array([_measure(objective, result) for result in results], float) for objective in objectives]
+        return learnt, measures
 
     def trace(self, network: Network) -> list[Visit]:
-        return self._play(network, None, trace=True)[0].path
+        """Return the visits of one frozen episode, as `Environment.trace` describes."""
+        agent, _ = self._play(network, None, trace=True)
+        return agent.path
 
-    def _play(self, network: Network, rates: Rates | None, trace: bool) -> tuple[Agent, Any]:
+    def _play(self, network: Network, rates: Rates | None, trace: bool) -> tuple[Agent, Result]:
         agent = Agent(network, self.nodeset, rates, self.n_agents, trace)
         with seeded_globally(network.seed):
             result = self.episode(agent)
@@ -145,7 +220,7 @@ class Simulation(Environment):
         return agent, result
 
 
-def _measure(objective: Objective, result: Any) -> Any:
+def _measure(objective: Objective, result: Result) -> Result:
     if callable(objective):
         return objective(result)
     measures = result if isinstance(result, Mapping) else {"score": result}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import TypingError
@@ -65,9 +65,10 @@ class CompiledEnvironment(Environment):
         self.is_bundled = jit.is_bundled(type(world))
         self.n_agents = checks.whole("n_agents", n_agents, 1, MAX_AGENTS)
         self.max_steps = math.inf if self.is_bundled else checks.whole("max_steps", max_steps, 1)
-        self.state: dict[str, Any] = {**BASE_STATE, **(state or {})}
-        self.state["score"] = float(self.state["score"])  # a whole number here would drop fractions without a word
-        fields = [(name, np.asarray(value).dtype, np.shape(value)) for name, value in self.state.items()]
+        self.state = {**BASE_STATE, **(state or {})}
+        self.state["score"] = float(np.asarray(self.state["score"]))  # a whole number would drop fractions silently
+        arrays = {name: np.asarray(value) for name, value in self.state.items()}
+        fields = [(name, array.dtype, array.shape) for name, array in arrays.items()]
         self._initial = np.zeros(1, np.dtype(walk_fields(self.n_agents) + fields, align=True))
         self._initial[list(self.state)] = tuple(self.state.values())
 
@@ -79,6 +80,7 @@ class CompiledEnvironment(Environment):
         objectives: Sequence[Objective],
         n_threads: int = 1,
     ) -> tuple[Sequence[np.ndarray], list[np.ndarray]]:
+        """Play one episode with each network, as `Environment.play` describes."""
         episodes = self.run(networks, seeds, rates, n_threads)
         return episodes.genes, [self._measure(objective, episodes.states) for objective in objectives]
 
@@ -90,7 +92,21 @@ class CompiledEnvironment(Environment):
         n_threads: int = 1,
         n_outputs: int = 0,
     ) -> Episodes:
-        """Play the episodes, and record `state.output` for the first `n_outputs` steps."""
+        """Play one episode with each network, and return everything about how they ended.
+
+        Args:
+            networks: The genes of each. All have as many sub-nodes.
+            seeds: One for each network, to drive its exploration. By default 0.
+            rates: Sarsa's constants, or None for a frozen walk.
+            n_threads: How many threads may be used.
+            n_outputs: For so many steps, `state.output` is recorded.
+
+        Returns:
+            The `genes` afterwards, the final `states`, and the `outputs`, as episodes x steps.
+
+        Raises:
+            ValueError: If a network is invalid, or the world fails as the class describes.
+        """
         episodes = self._prepare(networks, seeds, n_outputs)
         try:
             self._play_all(episodes, rates, n_threads)
@@ -107,7 +123,7 @@ class CompiledEnvironment(Environment):
         return episodes
 
     def trace(self, network: Network) -> list[Visit]:
-        """The world's methods run as plain Python here, so they can be debugged."""
+        """As `Environment.trace`. The world's methods run as plain Python here, so they can be debugged."""
         check_vocabulary([network], self.nodeset)
         network.validate()
         world = Tracing(self.world, network.vocabulary, network.n_subnodes)

@@ -1,15 +1,15 @@
 """From episodes to fitness, a generation at a time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
 
+from deap_gnp.engine.genes import Records
 from deap_gnp.engine.interpreter import Rates
 from deap_gnp.engine.jit import kernel
+from deap_gnp.engine.sarsa import DEFAULT_SARSA, Sarsa
 from deap_gnp.environments.base import Environment, Objective, check_vocabulary
 from deap_gnp.learning import BatchEvaluator, Score
 from deap_gnp.network import Network
@@ -17,35 +17,7 @@ from deap_gnp.operators.mutation import is_used
 from deap_gnp.support import checks
 from deap_gnp.support.parallel import count_jobs
 
-
-@dataclass(frozen=True)
-class Sarsa:
-    """How networks learn which sub-node to use.
-
-    Args:
-        alpha: The step size.
-        gamma: The discount from one node to the next.
-        epsilon: The chance of a random sub-node while learning.
-        scoring: "greedy" scores the frozen policy, learns for an episode, scores again, and keeps the new Q-values
-            only if the first weighted objective improved. "online" is the paper's: the exploring episode is the score.
-    """
-
-    alpha: float = 0.1
-    gamma: float = 0.3
-    epsilon: float = 0.1
-    scoring: str = "greedy"
-
-    def __post_init__(self) -> None:
-        for name in Rates._fields:
-            checks.number(name, getattr(self, name), 0, 1)
-        checks.choice("scoring", self.scoring, ("greedy", "online"))
-
-    @property
-    def rates(self) -> Rates:
-        return Rates(float(self.alpha), float(self.gamma), float(self.epsilon))
-
-
-DEFAULT_SARSA = Sarsa()
+_GREEDY_EPISODES = 3  # score, learn, and score again
 
 
 class Evaluator(BatchEvaluator):
@@ -54,7 +26,8 @@ class Evaluator(BatchEvaluator):
     Under greedy scoring a network that holds a valid fitness is replayed without learning, and so gives it again.
 
     Args:
-        sarsa: None for classic GNP, without learning.
+        environment: The problem.
+        sarsa: How networks learn, or None for classic GNP, which does not.
         objectives: What to return, in order: the environment's measures, and "size", the number of nodes visited.
         n_jobs: Threads for a batch; by default, one for each core.
         parsimony: Subtracted from the first objective for each node visited. Make it negative when minimising.
@@ -62,6 +35,9 @@ class Evaluator(BatchEvaluator):
     Attributes:
         episodes: How many this process has played.
         most_episodes: How many one evaluation may take.
+
+    Raises:
+        ValueError: If an argument is of the wrong type or out of range.
     """
 
     def __init__(
@@ -78,13 +54,27 @@ class Evaluator(BatchEvaluator):
             raise ValueError(f"sarsa must be a gnp.Sarsa or None, not {sarsa!r}")
         if isinstance(objectives, str) or callable(objectives):
             objectives = [objectives]
-        self.environment, self.sarsa = environment, sarsa
+        self.environment = environment
+        self.sarsa = sarsa
         self.objectives = tuple(objectives or environment.objectives)
         self.n_threads = count_jobs(n_jobs)
         self.parsimony = checks.number("parsimony", parsimony, -np.inf)
-        self.episodes, self.most_episodes = 0, 3 if sarsa and sarsa.scoring == "greedy" else 1
+        self.episodes = 0
+        self.most_episodes = _GREEDY_EPISODES if sarsa and sarsa.scoring == "greedy" else 1
 
     def batch(self, individuals: Sequence[Network]) -> list[Score]:
+        """Evaluate many networks at once.
+
+        Args:
+            individuals: Networks of the environment's node set.
+
+        Returns:
+            A score for each. Setting it as the network's `fitness.values` also keeps what the network learnt.
+
+        Raises:
+            ValueError: If a network is invalid or of another node set, an objective is not finite, or the fitness
+                does not have a weight for each value.
+        """
         check_vocabulary(individuals, self.environment.nodeset)
         scores: list[Score] = []
         for _, group in groupby(individuals, attrgetter("n_subnodes")):
@@ -94,18 +84,21 @@ class Evaluator(BatchEvaluator):
         return scores
 
     def _evaluate(self, networks: list[Network]) -> tuple[list[np.ndarray], np.ndarray]:
-        genes, seeds = [network.genes for network in networks], np.array([network.seed for network in networks])
-        online = self.sarsa.rates if self.sarsa and self.sarsa.scoring == "online" else None
-        genes, values = self._score(genes, seeds, online)
+        """Return the genes to keep for each network, and a row of its objectives."""
+        seeds = np.array([network.seed for network in networks])
+        online_rates = self.sarsa.rates if self.sarsa and self.sarsa.scoring == "online" else None
+        genes, values = self._score([network.genes for network in networks], seeds, online_rates)
         fitness = getattr(networks[0], "fitness", None)
         weights = (1.0,) * values.shape[1] if fitness is None else fitness.weights
         if len(weights) != values.shape[1]:
             raise ValueError(f"the fitness has {len(weights)} weights, but objectives= gives {values.shape[1]} values")
-        if self.sarsa and not online and networks[0].n_subnodes > 1:
+        if self.sarsa and self.sarsa.scoring == "greedy" and networks[0].n_subnodes > 1:
             learners = [i for i, network in enumerate(networks) if fitness is None or not network.fitness.valid]
-            for index, learnt, scored in self._learn(learners, genes, seeds, self.sarsa.rates):
-                if (scored[0] - values[index, 0]) * weights[0] > 0:
-                    genes[index], values[index] = learnt, scored
+            for index, new_genes, new_values in self._learn(learners, genes, seeds, self.sarsa.rates):
+                improvement = (new_values[0] - values[index, 0]) * weights[0]
+                if improvement > 0:
+                    genes[index] = new_genes
+                    values[index] = new_values
         return genes, values
 
     def _learn(
@@ -119,11 +112,13 @@ class Evaluator(BatchEvaluator):
         changed = {i: new for i, new in zip(learners, explored, strict=True) if _walk_differs(genes[i], new)}
         if not changed:
             return []
-        return list(zip(changed, *self._score(list(changed.values()), seeds[list(changed)], None), strict=True))
+        new_genes, new_values = self._score(list(changed.values()), seeds[list(changed)], None)
+        return list(zip(changed, new_genes, new_values, strict=True))
 
     def _score(
         self, genes: list[np.ndarray], seeds: np.ndarray, rates: Rates | None
     ) -> tuple[list[np.ndarray], np.ndarray]:
+        """Play an episode with each network, and return its genes afterwards and a row of its objectives."""
         measured = [objective for objective in self.objectives if objective != "size"]
         played, measures = self.environment.play(genes, seeds, rates, measured, self.n_threads)
         genes = list(played)
@@ -142,7 +137,7 @@ class Evaluator(BatchEvaluator):
 
 
 @kernel
-def _walk_differs(scored: Any, explored: Any) -> bool:
+def _walk_differs(scored: Records, explored: Records) -> bool:
     """Whether learning changed the choice at any node that the scored walk visited."""
     for node in range(1, len(scored)):
         before = np.argmax(scored[node]["q"])
@@ -152,7 +147,8 @@ def _walk_differs(scored: Any, explored: Any) -> bool:
 
 
 @kernel
-def count_visited(genes: Any) -> int:
+def count_visited(genes: Records) -> int:
+    """Return the number of nodes that the scored episode visited."""
     count = 0
     for node in range(len(genes)):
         count += is_used(genes, node)

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from deap import base, tools
 
+from deap_gnp.engine.sarsa import Sarsa
 from deap_gnp.environments.base import Environment, Objective
-from deap_gnp.evolution.evaluation import Evaluator, Sarsa
+from deap_gnp.evolution.evaluation import Evaluator
 from deap_gnp.evolution.loops import Callback, eaClimb
 from deap_gnp.evolution.toolbox import register_batches
 from deap_gnp.network import Individual, Network

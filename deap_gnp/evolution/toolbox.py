@@ -1,14 +1,14 @@
 """Putting GNP in a user's toolbox."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import partial
-from typing import Any
 
 from deap import base, tools
 
+from deap_gnp.engine.sarsa import DEFAULT_SARSA, Sarsa
 from deap_gnp.environments.base import Environment, Objective
-from deap_gnp.evolution.evaluation import DEFAULT_SARSA, Evaluator, Sarsa
+from deap_gnp.evolution.evaluation import Evaluator
 from deap_gnp.learning import batch_map, clone
 from deap_gnp.network import Network
 from deap_gnp.operators.crossover import cxUniform
@@ -32,14 +32,35 @@ def register(
     """Register `individual`, `population`, `evaluate`, `mate`, `mutate` and, unless set, `map` and `clone`.
 
     Args:
+        toolbox: The DEAP toolbox to fill. Register `select` yourself.
         cls: The class from `creator.create(name, gnp.Network, fitness=...)`.
-        n_subnodes: By default 2, or 1 where `sarsa` is None and nothing would choose between them.
-        sarsa, objectives, n_jobs: As for `Evaluator`.
+        environment: The problem.
+        n_judgment_nodes: How many nodes of a new network ask a question.
+        n_processing_nodes: How many take an action.
+        n_subnodes: The alternatives in each node. By default 2, or 1 where `sarsa` is None and nothing would choose.
+        sarsa: How networks learn, or None for classic GNP, which does not.
+        objectives: What `evaluate` returns, in order: the environment's measures, and "size", the nodes visited.
+        n_jobs: Threads for a generation; by default, one for each core.
+
+    Raises:
+        ValueError: If `cls` is not such a class, `environment` is not one, or a size is out of range.
+
+    Example:
+        >>> from deap import base, creator
+        >>> import deap_gnp as gnp
+        >>> creator.create("MostFood", base.Fitness, weights=(1.0,))
+        >>> creator.create("Forager", gnp.Network, fitness=creator.MostFood)
+        >>> toolbox = base.Toolbox()
+        >>> gnp.register(toolbox, creator.Forager, gnp.environments.SantaFeAnt())
+        >>> toolbox.individual()
+        <Forager: 30 nodes of 2 sub-nodes>
     """
     if not (isinstance(cls, type) and issubclass(cls, Network)) or cls is Network:
         raise ValueError("cls must come from creator.create(name, gnp.Network, fitness=...)")
     evaluator = Evaluator(environment, sarsa, objectives, n_jobs)
-    size = n_judgment_nodes, n_processing_nodes, (2 if sarsa else 1) if n_subnodes is None else n_subnodes
+    if n_subnodes is None:
+        n_subnodes = 2 if sarsa else 1
+    size = (n_judgment_nodes, n_processing_nodes, n_subnodes)
     check_size(*size)
 
     toolbox.register("individual", tools.initIterate, cls, partial(genRandom, environment.nodeset, *size))
@@ -53,9 +74,10 @@ def register_batches(toolbox: base.Toolbox) -> None:
     """Register `population`, from the toolbox's `individual`; and a faster `map` and `clone`, in place of DEAP's."""
     toolbox.register("population", _population, toolbox.individual)
     for name, stock, faster in ("map", map, batch_map), ("clone", deepcopy, clone):
-        if getattr(toolbox, name) is stock or getattr(getattr(toolbox, name), "func", None) is stock:
+        registered = getattr(toolbox, name)
+        if registered is stock or getattr(registered, "func", None) is stock:  # `register` wraps in a partial
             toolbox.register(name, faster)
 
 
-def _population(individual: Any, n: int) -> list[Any]:
+def _population(individual: Callable[[], object], n: int) -> list[object]:
     return [individual() for _ in range(checks.whole("the population size", n, 0, checks.MAX_POPULATION))]

@@ -1,10 +1,8 @@
 """Random networks, and the random genes that mutation draws too."""
 
-from typing import Any
-
 import numpy as np
 
-from deap_gnp.engine.genes import JUDGMENT, MAX_NODES, MAX_SUBNODES, PROCESSING, START, Record
+from deap_gnp.engine.genes import JUDGMENT, MAX_NODES, MAX_SUBNODES, PROCESSING, START, Record, Records
 from deap_gnp.engine.jit import helper, kernel
 from deap_gnp.engine.rng import SEED_BITS, draw_between, draw_index
 from deap_gnp.network import Network
@@ -16,7 +14,25 @@ from deap_gnp.support.seeds import stream
 def genRandom(
     nodeset: NodeSet, n_judgment_nodes: int = 20, n_processing_nodes: int = 10, n_subnodes: int = 2
 ) -> Network:
-    """Return a network with random functions, parameters, cuts and links, and Q-values of 0."""
+    """Make a network with random functions, parameters, cuts and links, and Q-values of 0.
+
+    Args:
+        nodeset: The judgments and actions to draw from.
+        n_judgment_nodes: How many nodes ask a question.
+        n_processing_nodes: How many take an action.
+        n_subnodes: The alternatives in each node, between which Sarsa learns to choose.
+
+    Returns:
+        A network without a fitness. Pass it to your `creator` class for one.
+
+    Raises:
+        ValueError: If a size is below 1, or there are over 10,000 nodes or 16 sub-nodes.
+
+    Example:
+        >>> import deap_gnp as gnp
+        >>> gnp.genRandom(gnp.environments.SantaFeAnt().nodeset, 4, 3)
+        <Network: 7 nodes of 2 sub-nodes>
+    """
     check_size(n_judgment_nodes, n_processing_nodes, n_subnodes)
     vocabulary = nodeset.vocabulary
     genes = np.zeros((1 + n_judgment_nodes + n_processing_nodes, n_subnodes), vocabulary.dtype)
@@ -25,6 +41,7 @@ def genRandom(
 
 
 def check_size(n_judgment_nodes: int, n_processing_nodes: int, n_subnodes: int) -> None:
+    """Raise a `ValueError` unless a network can have this size."""
     checks.whole("n_judgment_nodes", n_judgment_nodes, 1, MAX_NODES - 1)
     checks.whole("n_processing_nodes", n_processing_nodes, 1, MAX_NODES - n_judgment_nodes)
     checks.whole("n_subnodes", n_subnodes, 1, MAX_SUBNODES)
@@ -41,6 +58,7 @@ def draw_link(rng: int, node: int, n_nodes: int) -> tuple[int, int]:
 
 @helper
 def sort_cuts(gene: Record) -> None:
+    """Put the cuts in ascending order, by an insertion sort, which allocates nothing."""
     cuts = gene.cuts
     for end in range(1, len(cuts)):
         for index in range(end, 0, -1):
@@ -48,7 +66,7 @@ def sort_cuts(gene: Record) -> None:
 
 
 @helper
-def draw_function(rng: int, gene: Record, functions: Any, node: int, n_nodes: int) -> int:
+def draw_function(rng: int, gene: Record, functions: Records, node: int, n_nodes: int) -> int:
     """Give the gene a random function. It keeps the links, cuts and parameter that suit it, and draws the rest."""
     is_new = gene.links[0] == 0
     old = functions[gene.kind, gene.function]
@@ -72,7 +90,8 @@ def draw_function(rng: int, gene: Record, functions: Any, node: int, n_nodes: in
 
 
 @kernel
-def _fill(genes: Any, functions: Any, n_judgment_nodes: int, rng: int) -> int:
+def _fill(genes: Records, functions: Records, n_judgment_nodes: int, rng: int) -> int:
+    """Fill zeroed genes at random, and return the generator's state."""
     for gene in genes[0]:
         gene.kind = START
     rng, genes[0, 0].links[0] = draw_link(rng, 0, len(genes))
