@@ -1,23 +1,39 @@
 """Networks as plain data: written by hand, or saved as JSON."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
 
 from deap_gnp.engine.genes import JUDGMENT, MAX_NODES, MAX_SUBNODES, PROCESSING, START
 from deap_gnp.formats.timing import note_late_actions
 from deap_gnp.network import Network
-from deap_gnp.nodes import NodeSet
+from deap_gnp.nodes import NodeSet, Vocabulary
 from deap_gnp.support import checks, storage
+from deap_gnp.support.storage import Json
 
-_KEYS = ("function", "next", "cuts", "parameter", "q")
+
+class SubnodeFields(TypedDict, total=False):
+    """A sub-node in full. Only `function` and `next` are always needed."""
+
+    function: str
+    next: Hashable | Sequence[Hashable]
+    cuts: Sequence[float]
+    parameter: float
+    q: float
 
 
-def build(nodeset: NodeSet, nodes: Mapping[Any, Any], *, start: Any = None, n_subnodes: int | None = None) -> Network:
+Subnode: TypeAlias = SubnodeFields | tuple[Hashable, ...]
+Nodes: TypeAlias = Mapping[Any, Subnode | list[Subnode]]  # by names of any one hashable type
+
+_KEYS = tuple(SubnodeFields.__annotations__)
+
+
+def build(nodeset: NodeSet, nodes: Nodes, *, start: Hashable = None, n_subnodes: int | None = None) -> Network:
     """Return the network with these nodes, which are named as the user likes.
 
     Args:
+        nodeset: The judgments and actions.
         nodes: Each is a sub-node or a list of sub-nodes. A sub-node is a tuple of a function's name and the next node
             for each outcome; or a dict of "function", "next" and, as needed, "cuts", "parameter" and "q".
         start: The first node; by default the first given.
@@ -28,15 +44,22 @@ def build(nodeset: NodeSet, nodes: Mapping[Any, Any], *, start: Any = None, n_su
 
     Raises:
         ValueError: If a node does not fit its function, or leads to one that does not exist.
+
+    Example:
+        >>> import deap_gnp as gnp
+        >>> nodes = {"look": ("food ahead", "turn", "eat"), "turn": ("left", "look"), "eat": ("forward", "look")}
+        >>> gnp.build(gnp.environments.SantaFeAnt().nodeset, nodes)
+        <Network: 3 nodes of 1 sub-nodes>
     """
     network = _assemble(nodeset, nodes, start, n_subnodes)
     note_late_actions(network)
     return network
 
 
-def _assemble(nodeset: NodeSet, nodes: Mapping[Any, Any], start: Any, n_subnodes: int | None) -> Network:
+def _assemble(nodeset: NodeSet, nodes: Nodes, start: Hashable, n_subnodes: int | None) -> Network:
     checks.whole("the number of nodes", len(nodes), 1, MAX_NODES)
-    vocabulary, numbers = nodeset.vocabulary, {name: number for number, name in enumerate(nodes, 1)}
+    vocabulary = nodeset.vocabulary
+    numbers = {name: number for number, name in enumerate(nodes, 1)}
     rows = [node if isinstance(node, list) else [node] for node in nodes.values()]
     most = max(map(len, rows))
     n_subnodes = checks.whole("n_subnodes", most if n_subnodes is None else n_subnodes, most, MAX_SUBNODES)
@@ -54,9 +77,10 @@ def _assemble(nodeset: NodeSet, nodes: Mapping[Any, Any], start: Any, n_subnodes
     return network
 
 
-def _write(gene: np.void, subnode: Any, nodeset: NodeSet, numbers: dict[Any, int]) -> None:
+def _write(gene: np.void, subnode: Subnode, nodeset: NodeSet, numbers: dict[Hashable, int]) -> None:
+    """Check a sub-node and put it in `gene`. `numbers` gives each node's number by its name."""
     if isinstance(subnode, tuple):
-        subnode = {"function": subnode[0], "next": subnode[1:]}
+        subnode = {"function": str(subnode[0]), "next": subnode[1:]}
     for key in subnode:
         checks.choice("a key", key, _KEYS)
     places = {
@@ -64,9 +88,11 @@ def _write(gene: np.void, subnode: Any, nodeset: NodeSet, numbers: dict[Any, int
         for kind, functions in ((JUDGMENT, nodeset.judgments), (PROCESSING, nodeset.actions))
         for index, function in enumerate(functions)
     }
-    gene["kind"], gene["function"] = places[checks.choice("the function", subnode.get("function"), places)]
-    function, targets = nodeset.vocabulary.function(gene), subnode.get("next", ())
-    targets = targets if isinstance(targets, list | tuple) else [targets]
+    gene["kind"], gene["function"] = places[checks.choice("the function", subnode.get("function", ""), places)]
+    function = nodeset.vocabulary.function(gene)
+
+    following = subnode.get("next", ())
+    targets = following if isinstance(following, list | tuple) else [following]
     cuts = [checks.number("a cut", cut, -np.inf) for cut in subnode.get("cuts", ())]
     if len(targets) != len(function.outcomes) or len(cuts) != function.n_cuts or cuts != sorted(cuts):
         raise ValueError(
@@ -79,21 +105,26 @@ def _write(gene: np.void, subnode: Any, nodeset: NodeSet, numbers: dict[Any, int
         gene["parameter"] = checks.number("parameter", subnode.get("parameter"), *function.parameter)
 
 
-def to_data(network: Network) -> dict[str, Any]:
-    """Return all of a network, in the terms of `build`."""
-
-    def subnode(gene: np.void) -> dict[str, Any]:
-        function = network.vocabulary.function(gene)
-        targets = [str(target) for target in gene["links"][: len(function.outcomes)]]
-        values = function.name, targets, gene["cuts"][: function.n_cuts], gene["parameter"], gene["q"]
-        return dict(zip(_KEYS, values, strict=True))
-
+def to_data(network: Network) -> Json:
+    """Return all of a network, in the terms of `build`, for a saved file."""
     network.validate()
-    nodes = [list(map(subnode, row)) for row in network.genes[1:]]
+    nodes = [[_read(gene, network.vocabulary) for gene in node] for node in network.genes[1:]]
     return {"start": str(network.genes["links"][0, 0, 0]), "seed": network.seed, "nodes": nodes}
 
 
-def from_data(data: dict[str, Any], nodeset: NodeSet) -> Network:
+def _read(gene: np.void, vocabulary: Vocabulary) -> SubnodeFields:
+    function = vocabulary.function(gene)
+    return {
+        "function": function.name,
+        "next": [str(target) for target in gene["links"][: len(function.outcomes)]],
+        "cuts": gene["cuts"][: function.n_cuts],
+        "parameter": gene["parameter"],
+        "q": gene["q"],
+    }
+
+
+def from_data(data: Json, nodeset: NodeSet) -> Network:
+    """Return the network that `to_data` described."""
     nodes = {str(number): node for number, node in enumerate(data["nodes"], 1)}
     network = _assemble(nodeset, nodes, data["start"], None)
     network.seed = data["seed"]
@@ -101,9 +132,38 @@ def from_data(data: dict[str, Any], nodeset: NodeSet) -> Network:
 
 
 def to_json(network: Network) -> str:
+    """Save all of a network as text that, unlike a pickle, runs no code when it is loaded.
+
+    Args:
+        network: The network. Its Q-values and seed are saved, but not its fitness.
+
+    Returns:
+        JSON with a format version, for `from_json`.
+
+    Raises:
+        ValueError: If the genes are not a network.
+
+    Example:
+        >>> import deap_gnp as gnp
+        >>> nodeset = gnp.environments.SantaFeAnt().nodeset
+        >>> network = gnp.genRandom(nodeset)
+        >>> gnp.from_json(gnp.to_json(network), nodeset) == network
+        True
+    """
     return storage.dumps("network", to_data(network))
 
 
 def from_json(text: str, nodeset: NodeSet) -> Network:
-    """Return the network that `to_json` wrote. Functions are found in `nodeset` by name."""
+    """Load a network.
+
+    Args:
+        text: What `to_json` wrote.
+        nodeset: The judgments and actions, which are found by name.
+
+    Returns:
+        The network, without a fitness. `creator.Individual(network)` gives it one.
+
+    Raises:
+        ValueError: If the text is not a saved network, or its functions do not fit the node set.
+    """
     return storage.loads("network", text, lambda data: from_data(data, nodeset))

@@ -1,11 +1,12 @@
 """A value's level: its place among the training values, from 0 to 1. Cuts on levels evolve alike at any scale."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-_LEVELS = np.linspace(0, 1, 101)
+_LEVELS = np.linspace(0, 1, 101)  # every percentile
 
 
 @dataclass(frozen=True)
@@ -17,11 +18,14 @@ class Quantiles:
 
     @classmethod
     def of(cls, sample: np.ndarray) -> Self:
+        """Return the percentiles of a sample of finite values."""
         values, group, count = np.unique(np.quantile(sample, _LEVELS), return_inverse=True, return_counts=True)
         return cls(values.tolist(), (np.bincount(group, _LEVELS) / count).tolist())
 
-    def level(self, value: Any) -> Any:
-        return np.interp(value, self.values, self.levels)
+    def level(self, values: ArrayLike) -> np.ndarray:
+        """Return the level of each value. One outside the sample has that of the nearest end."""
+        return np.interp(np.asarray(values, float), self.values, self.levels)
 
     def value(self, level: float) -> float:
+        """Return the value at a level."""
         return float(np.interp(level, self.levels, self.values))
