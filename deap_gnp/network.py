@@ -8,7 +8,7 @@ import numpy as np
 from deap_gnp.engine.genes import MAX_NODES, MAX_SUBNODES, Stack
 from deap_gnp.engine.validation import validate
 from deap_gnp.learning import Learner, Maximise
-from deap_gnp.nodes import PLAIN, Vocabulary, Wording
+from deap_gnp.nodes import PLAIN, Vocabulary, Wording, pack_wording, unpack_wording
 
 
 class Network(Learner):
@@ -115,12 +115,14 @@ class Network(Learner):
         rebuild, arguments, attributes = super().__reduce__()
         state = {name: value for name, value in attributes.items() if name != "wording"}
         if type(self.wording) is not Wording:
-            state["wording"] = self.wording.excerpt(self.vocabulary, self._genes)
+            state["packed_wording"] = pack_wording(self.wording, self.vocabulary, self._genes)
         return rebuild, arguments, state
 
     def __setstate__(self, state: dict[str, object]) -> None:
         super().__setstate__(state)
         self.genes = self._genes  # an unpickled array may be read-only, and has a dtype that numba must look up anew
+        if packed := vars(self).pop("packed_wording", None):
+            self.wording = unpack_wording(packed, self.vocabulary, self._genes)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self)} nodes of {self.n_subnodes} sub-nodes>"

@@ -47,7 +47,7 @@ def test_a_small_pickle_prints_in_units_in_a_process_without_the_market(market, 
     network = gnp.genRandom(market.nodeset)
     saved = pickle.dumps(network)
     without_wording = pickle.dumps(gnp.Network.from_genes(network.genes, network.vocabulary))
-    assert len(saved) - len(without_wording) < 5_000
+    assert len(saved) - len(without_wording) < 1_000
     (tmp_path / "network").write_bytes(saved)
     code = f"""
 import pickle, sys
