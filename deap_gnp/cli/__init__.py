@@ -21,6 +21,7 @@ def overview() -> None:
 
 
 def main() -> None:
+    """Run the command. A user's mistake is one line on standard error, and exit status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show must not lose the result
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

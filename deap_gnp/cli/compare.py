@@ -6,11 +6,7 @@ import typer
 
 from deap_gnp.cli.console import (
     AsJson,
-    Budget,
-    CheckpointFolder,
-    Cost,
     Scheduler,
-    Seed,
     TestFrom,
     cluster,
     progress_bar,
@@ -18,44 +14,36 @@ from deap_gnp.cli.console import (
     say_json,
     say_table,
 )
-from deap_gnp.cli.files import PriceFiles, Reading, read_instruments, reads_prices
+from deap_gnp.cli.files import PriceFiles, read_instruments, reader_options
+from deap_gnp.cli.groups import Keywords, broker_options, search_options, with_groups
 from deap_gnp.cli.output import Out, Overwrite, output_folder, remove_former_results
 
 
-@reads_prices
+@with_groups(broker=broker_options, search=search_options, reading=reader_options)
 def compare(
     files: PriceFiles = None,
     test_from: TestFrom = None,
     seeds: Annotated[int, typer.Option(help="Runs of each method on each file.")] = 6,
-    seed: Seed = 0,
-    cost: Cost = None,
-    max_evaluations: Budget = None,
-    checkpoint: CheckpointFolder = None,
+    *,
+    broker: Keywords,
+    search: Keywords,
     scheduler: Scheduler = None,
     out: Out = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
-    *,
-    reading: Reading,
+    reading: Keywords,
 ) -> None:
     """Compare GNP with and without Sarsa, a GA, GP, buy-and-hold and random timing, on equal terms."""
     from deap_gnp import trading
     from deap_gnp.support import storage
-    from deap_gnp.trading.analysis.validation import comparison_text
+    from deap_gnp.trading.analysis.comparison import LEGEND, comparison_text
 
-    model = trading.Trader(cost=cost, seed=seed)  # every method runs under these conditions
+    model = trading.Trader(**broker, **search)  # every method runs under these conditions
     instruments = read_instruments(files, **reading)
     with output_folder(out, overwrite):
-        with progress_bar("Comparing", checkpoint) as progress, cluster(scheduler):
+        with progress_bar("Comparing", search["checkpoint"]) as progress, cluster(scheduler):
             table = trading.compare(
-                instruments,
-                test_from=test_from,
-                n_seeds=seeds,
-                seed=seed,
-                checkpoint=checkpoint,
-                progress=progress,
-                cost=cost,
-                max_evaluations=max_evaluations,
+                instruments, test_from=test_from, n_seeds=seeds, progress=progress, **broker, **search
             )
         if out:
             from deap_gnp.trading.analysis.report import write_comparison
@@ -68,4 +56,6 @@ def compare(
     else:
         say(model.conditions_text())
         say_table(comparison_text(table))
-        say("A small p says that a method differs from GNP on these bars, not that either has an edge.")
+        say("\n".join(LEGEND))
+        if out:
+            say(f"The report is {out / 'report.html'}")

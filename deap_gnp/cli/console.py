@@ -2,10 +2,10 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich import box
@@ -20,18 +20,17 @@ Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Preset = Annotated[str | None, typer.Option(help="'paper' follows the published method.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 TestFrom = Annotated[str | None, typer.Option(help="The test's first date; by default it is the last quarter.")]
-Cost = Annotated[float | None, typer.Option(help="The share of traded value paid on each side; by default 0.001.")]
-Budget = Annotated[int | None, typer.Option(help="Episodes to simulate in a search; by default 100,000.")]
 CheckpointFolder = Annotated[Path | None, typer.Option(help="A folder to keep progress in, and to resume from.")]
 Scheduler = Annotated[str | None, typer.Option(help="The address of a Dask scheduler to spread whole runs over.")]
 
 
-def say(*things: Any) -> None:
+def say(*things: object) -> None:
     """Print without markup, so that users' names for files and columns stay text."""
     Console(markup=False, highlight=False, emoji=False).print(*things, soft_wrap=isinstance(things[0], str))
 
 
 def say_table(frame: "pd.DataFrame") -> None:
+    """Print a table whose cells are text."""
     table = Table("", box=box.SIMPLE_HEAD, pad_edge=False)
     for column in frame.columns:
         table.add_column(str(column), justify="right")
@@ -40,7 +39,8 @@ def say_table(frame: "pd.DataFrame") -> None:
     say(table)
 
 
-def say_json(document: dict[str, Any]) -> None:
+def say_json(document: Mapping[str, object]) -> None:
+    """Print one JSON document, with dates as text."""
     print(json.dumps(document, indent=2, default=str, allow_nan=False))
 
 
@@ -63,6 +63,7 @@ def progress_bar(label: str, checkpoint: Path | None) -> Iterator[Callable[[floa
 
 @contextmanager
 def cluster(scheduler: str | None) -> Iterator[None]:
+    """Spread whole runs over a Dask scheduler's workers meanwhile, if an address is given."""
     if scheduler is None:
         yield
         return

@@ -1,19 +1,17 @@
 """The files that commands read, and the options that say how."""
 
-import functools
-import inspect
 import itertools
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from deap_gnp.cli.groups import Keywords
+
 if TYPE_CHECKING:
     import pandas as pd
-
-Reading: TypeAlias = dict[str, Any]  # keyword arguments of `read_prices`
 
 PriceFiles = Annotated[list[Path] | None, typer.Argument(help="Price files; by default a sample, MSFT 2000-2013.")]
 Ticker = Annotated[str | None, typer.Option(help="Which instrument to take from a file of several.")]
@@ -36,7 +34,7 @@ Jumps = Annotated[
 ]
 
 
-def _reading(
+def reader_options(
     ticker: Ticker = None,
     dayfirst: DayFirst = None,
     decimal: Decimal = None,
@@ -45,8 +43,8 @@ def _reading(
     sheet: Sheet = None,
     column: Columns = None,
     jump: Jumps = None,
-) -> Reading:
-    """Declare the options of every command that reads prices, and return them as `read_prices` takes them."""
+) -> Keywords:
+    """Return the options of every command that reads prices, as `read_prices` takes them."""
     return {
         "ticker": ticker,
         "dayfirst": dayfirst,
@@ -67,23 +65,6 @@ def _pairs(texts: list[str] | None, option: str, example: str) -> dict[str, str]
             raise ValueError(f"write {option} as in {example}, not {text!r}")
         pairs[key.strip()] = value
     return pairs or None
-
-
-def reads_prices(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the reader's options, which it receives together as its argument `reading`."""
-    options = inspect.signature(_reading).parameters
-    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]
-    parameters = own + [option.replace(kind=option.KEYWORD_ONLY) for option in options.values()]
-
-    @functools.wraps(command)
-    def run(**arguments: object) -> None:
-        given: Reading = {name: arguments.pop(name) for name in options}
-        command(**arguments, reading=_reading(**given))
-
-    # Typer finds a command's options in its signature and its annotations.
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
 
 
 def read_instruments(files: list[Path] | None, **options: Any) -> dict[str, "pd.DataFrame"]:

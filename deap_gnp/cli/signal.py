@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from deap_gnp.cli.console import AsJson, say, say_json
-from deap_gnp.cli.files import Reading, reads_prices
+from deap_gnp.cli.files import reader_options
+from deap_gnp.cli.groups import Keywords, with_groups
 
 
-@reads_prices
+@with_groups(reading=reader_options)
 def signal(
     model: Annotated[Path, typer.Argument(help="A model.json from trade --out.")],
     file: Annotated[Path, typer.Argument(help="Prices from before the end of training to the latest closed bar.")],
@@ -19,7 +20,7 @@ def signal(
     closed: Annotated[bool, typer.Option("--closed", help="The last bar, such as today's, has closed.")] = False,
     as_json: AsJson = False,
     *,
-    reading: Reading,
+    reading: Keywords,
 ) -> None:
     """Give the position to hold from the next open, the order that gets there, and why."""
     from deap_gnp import trading

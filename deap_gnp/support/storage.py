@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ T = TypeVar("T")
 File = str | os.PathLike[str]
 
 Json = dict[str, Any]  # a saved object, whose values are of JSON's types
+Content: TypeAlias = Any  # what a document holds: any of JSON's types
 
 MAX_BYTES = 200_000_000
 
@@ -47,14 +48,13 @@ def write(path: File, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
-def dumps(kind: str, content: Any) -> str:
-    content = json.loads(json.dumps(content, default=_plain, allow_nan=False))
-    return json.dumps(
-        {"format": f"deap_gnp.{kind}", "version": version(kind), "sha256": digest(content), kind: content}
-    )
+def dumps(kind: str, content: object) -> str:
+    """Return a document of this kind, with its format version and a checksum of its content."""
+    plain = json.loads(json.dumps(content, default=_plain, allow_nan=False))  # the checksum is of what will be read
+    return json.dumps({"format": f"deap_gnp.{kind}", "version": version(kind), "sha256": digest(plain), kind: plain})
 
 
-def loads(kind: str, text: str | bytes, build: Callable[[Any], T], source: str = "the text") -> T:
+def loads(kind: str, text: str | bytes, build: Callable[[Content], T], source: str = "the text") -> T:
     """Return what `build` makes of a document's content."""
     try:
         document = json.loads(text)
@@ -76,15 +76,18 @@ def loads(kind: str, text: str | bytes, build: Callable[[Any], T], source: str =
         raise ValueError(f"{source} is damaged: {error!r}") from error
 
 
-def save(kind: str, path: File, content: Any) -> None:
+def save(kind: str, path: File, content: object) -> None:
+    """Write the content to a file as a document of this kind."""
     write(path, dumps(kind, content))
 
 
-def load(kind: str, path: File, build: Callable[[Any], T]) -> T:
+def load(kind: str, path: File, build: Callable[[Content], T]) -> T:
+    """Return what `build` makes of a file's content, brought up to the present format version."""
     return loads(kind, read(path, MAX_BYTES), build, str(path))
 
 
 def read(path: File, max_bytes: int) -> bytes:
+    """Return a file's bytes, or raise a `ValueError` if it cannot be read or is too large."""
     if not isinstance(path, str | os.PathLike):
         raise ValueError(f"expected the path of a file, not {type(path).__name__}")
     try:
@@ -95,9 +98,10 @@ def read(path: File, max_bytes: int) -> bytes:
         raise ValueError(f"cannot read {path}: {error.strerror}") from error
 
 
-def digest(content: Any) -> str:
+def digest(content: object) -> str:
+    """Return a checksum that does not depend on the order of keys."""
     return hashlib.sha256(json.dumps(content, sort_keys=True, default=_plain).encode()).hexdigest()
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else vars(value)

@@ -1,5 +1,5 @@
+from .analysis.comparison import compare as compare
 from .analysis.portfolio import Portfolio as Portfolio
-from .analysis.validation import compare as compare
 from .analysis.validation import shuffle_test as shuffle_test
 from .analysis.validation import walk_forward as walk_forward
 from .data.prices import read_prices as read_prices

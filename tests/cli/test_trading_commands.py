@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from deap_gnp import trading
 from tests.helpers import python
 
 QUICK = ("--max-evaluations", 600)
@@ -20,7 +21,7 @@ def file(prices, tmp_path):
 def test_trade_shows_both_spans_and_the_rule(command, file):
     status, out, _ = command("trade", file, *QUICK)
     assert status == 0
-    assert all(text in out for text in ("120 bars", "60 bars", "Buy and hold", "buy", "evidence of an edge"))
+    assert all(text in out for text in ("120 bars", "60 bars", "Buy and hold", "buy", "No evidence of an edge"))
 
 
 def test_json_is_all_that_is_printed(command, file):
@@ -45,6 +46,16 @@ def test_a_mistake_is_one_line_and_status_2(command, file, options, message):
     assert message in err
 
 
+def test_compare_trades_on_the_brokers_terms(command, file):
+    options = ["--cost", 0.002, "--slippage", 0.01, "--cash", 5_000, "--lot", 10, "--short"]
+    result = json.loads(command("compare", file, "--seeds", 1, "--json", *options, *QUICK)[1])["buy and hold"]
+    assert result["settings"] == {"cost": 0.002, "slippage": 0.01, "cash": 5_000, "lot": 10, "short": True, "seed": 0}
+    bars = trading.read_prices(file).iloc[180:]
+    paid = bars["open"].iloc[0] * 1.01 * 1.002
+    shares = 5_000 // (10 * paid) * 10
+    assert result["return"] == pytest.approx(shares * (bars["close"].iloc[-1] - paid) / 5_000)
+
+
 def test_a_missing_file_is_named(command):
     assert command("trade", "nowhere.csv") == (2, "", "Error: cannot read nowhere.csv: No such file or directory\n")
 
@@ -61,7 +72,13 @@ def test_results_are_written_once_and_then_give_signals(command, file, tmp_path)
     status, _, err = command("trade", file, "--out", out, "--seed", 1)
     assert (status, "--overwrite" in err, (out / "model.json").read_bytes()) == (2, True, written["model.json"])
     assert "from the next open" in command("signal", out / "model.json", file)[1]
-    assert json.loads(command("signal", out / "live_model.json", file, "--json")[1])["order"] in ("buy", "hold")
+    advice = json.loads(command("signal", out / "live_model.json", file, "--json")[1])
+    expected = trading.Trader.load(out / "live_model.json").signal(trading.read_prices(file))
+    assert (advice["order"], advice["position"], advice["reason"]) == (
+        expected.order,
+        expected.position,
+        expected.reason,
+    )
     assert "not valid JSON" in command("signal", file, file)[2]
 
 
@@ -86,7 +103,8 @@ def test_reports_draw_in_a_browser_and_keep_names_as_text(command, prices, tmp_p
     assert command(*options, file, "--out", tmp_path / "out")[0] == 0
     flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
     flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]
-    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        flags.append("--no-sandbox")
     page = subprocess.run(
         ["chromium", *flags, (tmp_path / "out/report.html").as_uri()], capture_output=True, timeout=90
     )

@@ -2,7 +2,6 @@ import json
 import random
 
 import numpy as np
-import pandas as pd
 import pytest
 from deap import algorithms
 from ta import momentum
@@ -11,8 +10,7 @@ import deap_gnp as gnp
 from deap_gnp import datasets, trading
 from deap_gnp.trading import Trader
 from deap_gnp.trading.simulation.account import Terms
-from deap_gnp.trading.simulation.significance import holm
-from tests.helpers import bars
+from tests.trading.helpers import quick
 
 KINDS = [
     {},
@@ -21,10 +19,6 @@ KINDS = [
     {"preset": "paper"},
     {"short": True, "sarsa": gnp.Sarsa(), "objective": "sharpe"},
 ]
-
-
-def quick(**options):
-    return Trader(**{"seed": 0, "max_evaluations": 900} | options)
 
 
 @pytest.mark.parametrize(("method", "family"), [("gnp", "delayed"), ("gnp", "relay"), ("ga", "trend"), ("gp", "range")])
@@ -133,47 +127,6 @@ def test_own_indicators_become_judgments_and_survive_saving(tmp_path):
 def test_an_indicator_that_sees_the_future_is_refused_by_name(prices, source):
     with pytest.raises(ValueError, match="'peek' sees the future"):
         trading.Market(prices.assign(tomorrow=prices["close"].shift(-1)), indicators={"peek": source})
-
-
-def test_p_values_are_uniform_without_an_edge_and_cash_earns_no_credit():
-    rng, found = np.random.default_rng(0), []
-    for _ in range(200):
-        calm = rng.random(30).repeat(10) < 0.7
-        closes = 100 * np.exp(np.cumsum(rng.normal(0.001, np.where(calm, 0.005, 0.03))))
-        found.append(trading.Backtest(bars(closes, np.append(100, closes[:-1])), 1 * ~calm, Terms(), 252).p_value)
-    assert np.mean(np.less(found, 0.05)) <= 0.08
-    assert np.mean(found) == pytest.approx(0.5, abs=0.07)
-    assert trading.Backtest(bars(np.linspace(100, 50, 99)), np.zeros(99, int), Terms(), 252).p_value == 1
-    assert holm([0.04, 0.01, 0.5]) == pytest.approx([0.08, 0.03, 0.5])
-
-
-@pytest.mark.parametrize("rolling", [False, True])
-def test_walking_forward_joins_rules_that_saw_only_the_past(prices, rolling):
-    test = trading.walk_forward(quick(n_jobs=1), prices[:600], 2, rolling=rolling)
-    first, second = quick().fit(prices[:300]), quick(seed=1).fit(prices[150 * rolling : 450])
-    assert test.positions.equals(
-        pd.concat([first.backtest(prices[:450]).positions, second.backtest(prices[:600]).positions])
-    )
-    assert trading.walk_forward(quick(n_jobs=2), prices[:600], 2, rolling=rolling).equity.equals(test.equity)
-
-
-def test_shuffling_destroys_an_edge():
-    assert trading.shuffle_test(quick(n_jobs=1), datasets.planted_market("revert", 600, edge=0.6).prices, 9) == 0.1
-
-
-def test_compare_has_a_row_for_each_method(prices):
-    table = trading.compare(prices, n_seeds=2, seed=0, max_evaluations=400, n_jobs=1)
-    assert table.index.tolist() == ["GNP", "GNP-Sarsa", "GA", "GP", "buy and hold", "random timing"]
-    tests = [Trader("ga", seed=seed, max_evaluations=400).fit(prices[:525]).backtest(prices) for seed in (0, 1)]
-    assert table.loc["GA", "return"] == pytest.approx(np.mean([test.stats["return"] for test in tests]))
-
-
-def test_a_portfolio_weighs_equally_whatever_the_cash():
-    tests = {
-        cash: trading.Backtest(bars([100, last]), np.ones(2), Terms(cash, 0.0), 252)
-        for cash, last in ((1e5, 110), (1e3, 130))
-    }
-    assert trading.Portfolio(tests).stats["return"] == pytest.approx(0.2)
 
 
 def test_a_signal_needs_the_bar_size_of_training(prices):

@@ -18,12 +18,22 @@ class Portfolio:
         tests: Each instrument's backtest, by name.
 
     Attributes:
-        equity, buy_and_hold, stats: As for a `Backtest`.
+        equity: The value of all the accounts together, at each bar's close.
+        buy_and_hold: The same for buy-and-hold.
+        stats: The figures that a `Backtest` has.
         p_value: Of all the timing taken together; None if any test overlaps its training.
         p_values: Each instrument's own, raised by Holm's method to allow for having tried several.
 
     Raises:
         ValueError: If `tests` is not a dict, or is empty.
+
+    Example:
+        >>> from deap_gnp import datasets, trading
+        >>> prices = {name: datasets.load_prices(name) for name in ("IBM", "MSFT")}
+        >>> trader = trading.Trader(max_evaluations=200, seed=0).fit(prices["MSFT"].loc[:"2009"])
+        >>> portfolio = trading.Portfolio({name: trader.backtest(bars) for name, bars in prices.items()})
+        >>> list(portfolio.p_values)
+        ['IBM', 'MSFT']
     """
 
     def __init__(self, tests: Mapping[str, Backtest]) -> None:
@@ -32,23 +42,15 @@ class Portfolio:
         members = list(tests.values())
         self.equity = _average(members, "equity")
         self.buy_and_hold = _average(members, "buy_and_hold")
-        curves = np.stack([self.equity, self.buy_and_hold])
-        yearly_bars = max(test.yearly_bars for test in members)
-        measures = Measures(
-            Ledger(np.zeros_like(curves), curves, np.zeros_like(curves)), members[0].terms.cash, yearly_bars
-        )
-        self.stats = pd.Series(np.ravel([measures[name] for name in FIGURES]), members[0].stats.index)
-        each = pd.DataFrame([test.stats for test in members])
-        for side in "", "buy_and_hold_":
-            trades = each[f"{side}trades"]
-            self.stats[f"{side}exposure"] = each[f"{side}exposure"].mean()
-            self.stats[f"{side}trades"] = trades.sum()
-            self.stats[f"{side}win_rate"] = each[f"{side}win_rate"] @ trades / max(trades.sum(), 1)
+        self.stats = _joint_stats(members, np.stack([self.equity, self.buy_and_hold]))
         self._notes = [f"{name}: {note}" for name, test in tests.items() for note in test.ruin_notes]
         self._notes += ready_made_caveats([column for test in members for column in test.ready_made])
-        trained = any(test.trained for test in members)
-        self.p_value = None if trained else timing_p_value(members)
-        self.p_values = {} if trained else dict(zip(tests, holm([timing_p_value([t]) for t in members]), strict=True))
+        self.p_value: float | None = None
+        self.p_values: dict[str, float] = {}
+        if not any(test.trained for test in members):
+            self.p_value = timing_p_value(members)
+            singly = [timing_p_value([test]) for test in members]
+            self.p_values = dict(zip(tests, holm(singly), strict=True))
 
     @property
     def verdict(self) -> str:
@@ -64,6 +66,21 @@ class Portfolio:
     def table(self) -> pd.DataFrame:
         """Return `stats` as text, with a column for the rules and one for buy-and-hold."""
         return figures_text(self.stats)
+
+
+def _joint_stats(tests: list[Backtest], curves: np.ndarray) -> pd.Series:
+    """Return the figures of the joint equity and buy-and-hold curves, with the trades of all the tests."""
+    no_trades = np.zeros_like(curves)
+    yearly_bars = max(test.yearly_bars for test in tests)
+    measures = Measures(Ledger(shares=no_trades, equity=curves, closed=no_trades), tests[0].terms.cash, yearly_bars)
+    stats = pd.Series(np.ravel([measures[name] for name in FIGURES]), tests[0].stats.index)
+    each = pd.DataFrame([test.stats for test in tests])
+    for prefix in "", "buy_and_hold_":
+        trades = each[f"{prefix}trades"]
+        stats[f"{prefix}exposure"] = each[f"{prefix}exposure"].mean()
+        stats[f"{prefix}trades"] = trades.sum()
+        stats[f"{prefix}win_rate"] = each[f"{prefix}win_rate"] @ trades / max(trades.sum(), 1)
+    return stats
 
 
 def _average(tests: list[Backtest], name: str) -> pd.Series:

@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 from deap_gnp.formats.graphs import to_svg
 from deap_gnp.support import page
 from deap_gnp.support.page import BLUE, GREEN, GREY, MAX_POINTS, RED, Section, line
-from deap_gnp.trading.analysis.study import Result, Study
-from deap_gnp.trading.analysis.validation import comparison_text
+from deap_gnp.trading.analysis.comparison import LEGEND, comparison_text
+from deap_gnp.trading.analysis.study import HOW_TO_READ_A_NETWORK, Result, Study
 
 
 def write_study(path: Path, study: Study, verdict: str) -> None:
@@ -54,12 +54,13 @@ def _sections(result: Result, test_note: str) -> Iterator[Section]:
     drawdown = go.Figure(line(-test.drawdown, "drawdown", RED, fill="tozeroy"))
     yield Section("Drawdown in the test", drawdown.update_layout(yaxis_tickformat=".0%", height=220))
     fitness = go.Figure(line(trader.history_.reset_index(drop=True), "best", BLUE))
-    yield Section("Best fitness by generation", fitness.update_layout(height=220))
+    note = "Fitness is the score on the training bars that the search raises. It says nothing of the test."
+    yield Section("Best fitness by generation", fitness.update_layout(height=220), note)
     if trader.method == "gnp":
         drawing = page.Drawing(to_svg(trader.members_[0][0], trader.setup.nodeset.wording))
         yield Section("The leading network", drawing, "Round nodes ask, square nodes act, and dashed links lead back.")
     yield Section("Indicators used", trader.importance().map("{:.0%}".format).to_frame("Share of the vote"))
-    yield Section("The rules", trader.rules())
+    yield Section("The rules", trader.rules(), HOW_TO_READ_A_NETWORK if trader.method == "gnp" else "")
 
 
 def write_comparison(path: Path, names: list[str], table: pd.DataFrame, conditions: str) -> None:
@@ -69,6 +70,6 @@ def write_comparison(path: Path, names: list[str], table: pd.DataFrame, conditio
     sections = [
         Section("Settings", conditions),
         Section("Test return", bars.update_yaxes(tickformat=".0%"), "Whiskers show the spread over files and seeds."),
-        Section("Figures", comparison_text(table)),
+        Section("Figures", comparison_text(table), " ".join(LEGEND)),
     ]
     page.write(path, f"Methods compared on {', '.join(names)}", verdict, sections)

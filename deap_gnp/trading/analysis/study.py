@@ -3,17 +3,23 @@
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from deap_gnp.support import storage
 from deap_gnp.support.parallel import Progress, spread
 from deap_gnp.trading.analysis.portfolio import Portfolio
-from deap_gnp.trading.analysis.validation import first_test_bar, walk_folds
+from deap_gnp.trading.analysis.validation import first_test_bar, shuffle_test, walk_folds
 from deap_gnp.trading.simulation.backtest import Backtest
+from deap_gnp.trading.simulation.significance import holm
 from deap_gnp.trading.simulation.span import Date
 from deap_gnp.trading.trader import Trader
+
+HOW_TO_READ_A_NETWORK = (
+    "On each bar a rule follows the arrows, answering questions about the indicators, until it meets an action. "
+    "On the next bar it carries on from there. RSI(5) means the RSI over 5 bars."
+)
 
 
 class Result(NamedTuple):
@@ -24,10 +30,12 @@ class Result(NamedTuple):
     test: Backtest
 
     def table(self) -> pd.DataFrame:
+        """Return the figures of training and of the test, side by side as text."""
         parts = [self.train.table().add_prefix("Training:\n"), self.test.table().add_prefix("Test:\n")]
         return pd.concat(parts, axis=1)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> storage.Json:
+        """Return the verdict, the figures and the rules, as `--json` prints them."""
         spans = {
             name: {"from": part.bars.index[0], "to": part.bars.index[-1], **part.stats.to_dict()}
             for name, part in (("train", self.train), ("test", self.test))
@@ -83,7 +91,8 @@ class Study:
             self.results[name] = Result(fitted[-1], train, test)
         tests = {name: result.test for name, result in self.results.items()}
         self.portfolio = Portfolio(tests) if len(tests) > 1 else None
-        self.verdict = (self.portfolio or next(iter(tests.values()))).verdict
+        judged = self.portfolio or next(iter(tests.values()))
+        self.verdict = judged.verdict
 
     def fit(self, name: str, tables: Mapping[str, pd.DataFrame], progress: Progress) -> dict[str, Trader]:
         """Return a fitted trader for each table. `name` keeps this stage's checkpoints apart from the others'."""
@@ -92,7 +101,15 @@ class Study:
         jobs = [partial(self.model.variant(f"{name}-{key}", n_jobs=1).fit, table) for key, table in tables.items()]
         return dict(zip(tables, spread(jobs, self.model.n_jobs, progress), strict=True))
 
-    def to_json(self) -> dict[str, Any]:
+    def shuffle_tests(self, tables: Mapping[str, pd.DataFrame], shuffles: int, progress: Progress) -> dict[str, float]:
+        """Return the p-value of each table's `shuffle_test`, raised to allow for having tried them all."""
+        p_values = [
+            shuffle_test(self.model.variant(f"shuffle-{name}"), prices, shuffles, progress=progress)
+            for name, prices in tables.items()
+        ]
+        return dict(zip(tables, holm(p_values), strict=True))
+
+    def to_json(self) -> storage.Json:
         """Return the settings and the results, as `--json` prints them."""
         settings = {"settings": self.model.conditions()}
         if self.portfolio is None:

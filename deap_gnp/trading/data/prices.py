@@ -52,6 +52,13 @@ def read_prices(
 
     Raises:
         ValueError: The prices are flawed or in doubt. The message names the date, the cause and what settles it.
+
+    Example:
+        >>> import pandas as pd
+        >>> from deap_gnp import trading
+        >>> table = pd.DataFrame({"Date": ["2024-01-03", "2024-01-02"], "Kurs": [101.0, 100.0]})
+        >>> trading.read_prices(table, columns={"close": "Kurs"})["close"].tolist()
+        [100.0, 101.0]
     """
     rulings = parse_rulings(jumps)
     notes: list[str] = []
@@ -115,7 +122,7 @@ def file_stem(path: storage.File) -> str:
     return name.stem.strip(".") or "prices"
 
 
-def as_list(instruments: Instruments) -> list[Any]:
+def as_list(instruments: Instruments) -> list[pd.DataFrame]:
     """Return the tables of a list or a dict, or else the one that was given."""
     if not isinstance(instruments, Mapping | list | tuple):
         return [instruments]
@@ -124,7 +131,7 @@ def as_list(instruments: Instruments) -> list[Any]:
     return list(instruments.values() if isinstance(instruments, Mapping) else instruments)
 
 
-def locate(prices: pd.DataFrame, date: Any) -> int:
+def locate(prices: pd.DataFrame, date: object) -> int:
     """Return the number of the first bar on or after a date, such as "2010" or "2010-06-30"."""
     moment = pd.to_datetime(str(date), format="ISO8601", errors="coerce")
     if pd.isna(moment):

@@ -24,6 +24,7 @@ class Ruling:
     ratio: float | None = None  # new shares for each old one, if a split was spelt out
 
     def covers(self, dates: pd.Index) -> np.ndarray:
+        """Return which of the dates the ruling is about."""
         return np.asarray((dates >= self.start) & (dates <= self.end))
 
 

@@ -63,22 +63,32 @@ def test_other_encodings_workbooks_and_frames(read, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "message", "remedy"),
+    ("text", "message", "remedy", "last_close"),
     [
-        (f"{HEADER}\n01/02/2021,{A}\n01/03/2021,{B}", "dayfirst", {"dayfirst": True}),
-        (f"{HEADER},Symbol\n2021-02-12,{A},X\n2021-02-15,{B},Y", "ticker=", {"ticker": "y"}),
-        ("Date;Open;High;Low;Close\n2021-02-12;1.200;1.250;1.190;1.210", "decimal=", {"decimal": ","}),
-        (f"{HEADER}\n2021-10-31 02:00,{A}\n2021-10-31 02:00,{B}", "timezone=", {"timezone": "Europe/Berlin"}),
-        (f"{HEADER}\n2021-02-12,{A}\n2021-02-30,{B}\n2021-03-01,{B}", "2021-02-30", None),
-        (f"{HEADER}\n2021-02-12,{A}\n2021-02-15,oops,2,1,1,5", "2021-02-15: the open is text", None),
-        ("Date,Open,Low,High,Close\n2021-02-12,10,12,9,11", "high is below the low", None),
-        ("", "no rows", None),
+        (f"{HEADER}\n01/02/2021,{A}\n01/03/2021,{B}", "dayfirst", {"dayfirst": True}, 1260),
+        (f"{HEADER},Symbol\n2021-02-12,{A},X\n2021-02-15,{B},Y", "ticker=", {"ticker": "y"}, 1260),
+        ("Date;Open;High;Low;Close\n2021-02-12;1.200;1.250;1.190;1.210", "decimal=", {"decimal": ","}, 1210),
+        (f"{HEADER}\n2021-10-31 02:00,{A}\n2021-10-31 02:00,{B}", "timezone=", {"timezone": "Europe/Berlin"}, 1260),
     ],
 )
-def test_doubt_is_never_guessed_away(read, text, message, remedy):
+def test_doubt_is_never_guessed_away(read, text, message, remedy, last_close):
     with pytest.raises(ValueError, match=message):
         read(text)
-    assert remedy is None or read(text, **remedy)["close"].iloc[-1] in (1210, 1260)
+    assert read(text, **remedy)["close"].iloc[-1] == last_close
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"{HEADER}\n2021-02-12,{A}\n2021-02-30,{B}\n2021-03-01,{B}", "2021-02-30"),
+        (f"{HEADER}\n2021-02-12,{A}\n2021-02-15,oops,2,1,1,5", "2021-02-15: the open is text"),
+        ("Date,Open,Low,High,Close\n2021-02-12,10,12,9,11", "high is below the low"),
+        ("", "no rows"),
+    ],
+)
+def test_a_flaw_is_named(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
 
 
 def test_an_hour_that_repeats_is_kept_apart_and_changes_are_reported(read, caplog):

@@ -64,7 +64,8 @@ def test_a_plan_trades_as_its_shape_says(market, levels, shape, lag):
     network = network_of(shapes.make(shape, *events, lag=lag, duration=4), market, levels)
     expected = list(by_hand(shape, answers, 4))
     assert market.positions([network])[0].tolist() == expected
-    assert shape in (shapes.BOTH, shapes.NEVER) or sum(expected) > 10
+    if shape not in (shapes.BOTH, shapes.NEVER):  # the others must trade, or the comparison proves little
+        assert sum(expected) > 10
 
 
 def test_notches_are_round_numbers_in_the_indicators_own_unit(market, levels):

@@ -1,0 +1,62 @@
+"""Options that several commands take together. Each group is declared once, as the parameters of a function."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, TypeAlias
+
+import typer
+
+from deap_gnp.cli.console import CheckpointFolder, Seed
+
+Keywords: TypeAlias = dict[str, Any]  # arguments for a function of the library
+Command: TypeAlias = Callable[..., None]
+
+
+def with_groups(**groups: Callable[..., Keywords]) -> Callable[[Command], Command]:
+    """Replace each named parameter of a command with a group's options. It receives what the group returns."""
+    options = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    def decorate(command: Command) -> Command:
+        parameters: list[inspect.Parameter] = []
+        for name, parameter in inspect.signature(command).parameters.items():
+            parameters += options[name].values() if name in groups else [parameter]
+
+        @functools.wraps(command)
+        def run(**arguments: object) -> None:
+            for name, group in groups.items():
+                given = {option: arguments.pop(option) for option in options[name]}
+                arguments[name] = group(**given)
+            command(**arguments)
+
+        # Typer finds a command's options in its signature and its annotations.
+        signature = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in parameters])
+        run.__signature__ = signature  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate
+
+
+def broker_options(
+    cost: Annotated[
+        float | None, typer.Option(help="The share of traded value paid on each side; by default 0.001.")
+    ] = None,
+    slippage: Annotated[float | None, typer.Option(help="The share of the price lost on each fill.")] = None,
+    cash: Annotated[float | None, typer.Option(help="The first cash; by default 100,000.")] = None,
+    lot: Annotated[float | None, typer.Option(help="Trade in multiples of so many shares.")] = None,
+    short: Annotated[bool, typer.Option("--short", help="A sale goes short.")] = False,
+) -> Keywords:
+    """Return the broker's terms as `Trader` takes them."""
+    return {"cost": cost, "slippage": slippage, "cash": cash, "lot": lot, "short": short}
+
+
+def search_options(
+    seed: Seed = 0,
+    max_evaluations: Annotated[
+        int | None, typer.Option(help="Episodes to simulate in a search; by default 100,000.")
+    ] = None,
+    checkpoint: CheckpointFolder = None,
+) -> Keywords:
+    """Return a search's settings as `Trader` takes them."""
+    return {"seed": seed, "max_evaluations": max_evaluations, "checkpoint": checkpoint}
