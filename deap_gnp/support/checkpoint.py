@@ -169,6 +169,7 @@ def open_checkpoint(
 
 
 def hash_array(array: np.ndarray) -> str:
+    """Return a checksum of an array's bytes."""
     return hashlib.sha256(array.tobytes()).hexdigest()
 
 

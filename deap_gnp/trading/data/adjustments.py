@@ -11,37 +11,40 @@ from deap_gnp.trading.data.rulings import ADJUST, Ruling, date_text
 
 MIN_ACTION = 0.04  # a smaller split or payout cannot be told from an ordinary gap
 _RATIO_ROUNDING = 0.02  # adjusted closes are rounded, and a dividend may fall on the day of a split
+_MAX_LEFT = 1 / 3  # an adjustment explains a gap if less than this share of it is left
 _BARS_EARLY = 5  # vendors date a split up to so many bars after the prices show it
 _SUBUNITS = (100, 1000)  # pence in a pound, and fils in a dinar
 
 
 def by_adjusted_close(prices: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFrame, pd.Series]:
     """Return the bars scaled by their adjusted close, and which of them have a gap that only the scaling made."""
-    made = pd.Series(False, prices.index)
+    false_gaps = pd.Series(False, prices.index)
     if "adjusted" not in prices:
-        return prices, made
+        return prices, false_gaps
     factors = prices["adjusted"] / prices["close"]
     prices = prices.drop(columns="adjusted")
     if (factors == 1).all():
-        return prices, made
+        return prices, false_gaps
     notes.append("adjusted for splits and dividends by the adjusted close")
     prices = _scaled(prices, factors)
     steps = np.log(factors / factors.shift())
     large = steps.abs() > MIN_ACTION
     if not large.any():
-        return prices, made
+        return prices, false_gaps
 
     moves = Moves(prices)
     # A step in the factor should cancel a gap in the raw prices. It has overshot if a good part of it is left.
-    made = large & (moves.gap / steps > 1 / 3) & (moves.gap.abs() > np.maximum(STANDS_OUT * moves.usual, MIN_ACTION))
-    ratios = steps[(steps.abs() > MIN_JUMP) & ~made].map(lambda step: nearest_split(-step)).reindex(prices.index)
+    overshoots = moves.gap / steps > _MAX_LEFT
+    stands_out = moves.gap.abs() > np.maximum(STANDS_OUT * moves.usual, MIN_ACTION)
+    false_gaps = large & overshoots & stands_out
+    ratios = steps[(steps.abs() > MIN_JUMP) & ~false_gaps].map(lambda step: nearest_split(-step)).reindex(prices.index)
     is_split = (np.log(ratios.astype(float)) - steps).abs() < _RATIO_ROUNDING
     if "dividend" in prices:
         is_split &= ~(prices["dividend"] * factors > MIN_ACTION * prices["close"])
     if "volume" in prices and is_split.any():
         prices = prices.assign(volume=prices["volume"] * _later_product(ratios.where(is_split, 1.0).astype(float)))
         notes.append(f"volume adjusted for {is_split.sum()} x split")
-    return prices, made
+    return prices, false_gaps
 
 
 def by_listed_actions(prices: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -66,8 +69,11 @@ def by_listed_actions(prices: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 
 
 def _bar_that_shows(gaps: np.ndarray, listed_at: int, size: float) -> int | None:
-    nearby = range(max(listed_at - _BARS_EARLY, 0), min(listed_at + 2, len(gaps))) if abs(size) > MIN_JUMP else []
-    return next((bar for bar in (listed_at, *nearby) if abs(gaps[bar] + size) < abs(size) / 3), None)
+    """Return the bar whose gap an action of this size explains: the listed one, or for a large action one nearby."""
+    candidates = [listed_at]
+    if abs(size) > MIN_JUMP:
+        candidates += range(max(listed_at - _BARS_EARLY, 0), min(listed_at + 2, len(gaps)))
+    return next((bar for bar in candidates if abs(gaps[bar] + size) < _MAX_LEFT * abs(size)), None)
 
 
 def to_one_unit(prices: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -84,7 +90,7 @@ def to_one_unit(prices: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return prices
 
 
-def by_rulings(prices: pd.DataFrame, rulings: list[Ruling], made: pd.Series, notes: list[str]) -> pd.DataFrame:
+def by_rulings(prices: pd.DataFrame, rulings: list[Ruling], false_gaps: pd.Series, notes: list[str]) -> pd.DataFrame:
     """Return the bars adjusted where the user says so. A file that has no such gap on that date is left alone."""
     for ruling in rulings:
         covered = ruling.covers(prices.index[1:])
@@ -98,9 +104,9 @@ def by_rulings(prices: pd.DataFrame, rulings: list[Ruling], made: pd.Series, not
         if ruling.ratio:
             if abs(gap + math.log(ratio)) >= abs(gap):
                 continue
-        elif abs(gap) < MIN_JUMP and not made[date]:
+        elif abs(gap) < MIN_JUMP and not false_gaps[date]:
             continue
-        elif made[date] or abs(gap + math.log(ratio)) > moves.tolerance:
+        elif false_gaps[date] or abs(gap + math.log(ratio)) > moves.tolerance:
             ratio = math.exp(-gap)
             is_split = False
         ratios = pd.Series(1.0, prices.index).mask(prices.index == date, ratio)

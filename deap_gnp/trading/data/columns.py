@@ -237,7 +237,8 @@ def _by_position(table: pd.DataFrame) -> Places:
 
 
 def _one_ticker_wide(table: pd.DataFrame, ticker: str | None) -> tuple[pd.DataFrame, str | None]:
-    """yfinance has a level of fields and a level of tickers, in either order. The date has a name in one at most."""
+    """Take one ticker from a header with a level of fields and one of tickers, in either order, as yfinance writes."""
+    # The date has a name in one level at most.
     fields = [str(name) for name in table.columns.get_level_values(0)]
     tickers = [str(name) for name in table.columns.get_level_values(1)]
     if not {"close", "adjclose"} & set(map(column_key, fields)):

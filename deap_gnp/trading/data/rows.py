@@ -23,12 +23,15 @@ def ends_mid_number(path: storage.File) -> bool:
     with Path(path).open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
         endings = re.findall(rb"[,;\t |](\d+)(\.\d*)?(\r?\n|\Z)", file.read())
-    if len(endings) <= _ROWS_COMPARED or endings[-1][2]:
+    if len(endings) <= _ROWS_COMPARED:
+        return False
+    _, last_fraction, last_line_end = endings[-1]
+    if last_line_end:
         return False
     *digits, last_digits = (len(whole) for whole, _, _ in endings)
     *decimals, last_decimals = (len(fraction) for _, fraction, _ in endings)
     if any(decimals):
-        return endings[-1][1] == b"." or last_decimals < min(decimals) == max(decimals)
+        return last_fraction == b"." or last_decimals < min(decimals) == max(decimals)
     return last_digits < min(digits) - 1  # a quiet day may have one digit less
 
 

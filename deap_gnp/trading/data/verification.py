@@ -53,10 +53,9 @@ class _Passed:
         if moves.step >= 2 * self.step:  # thinned or resampled, so its moves are sums of those that passed
             return pd.Series(False, moves.gap.index)
         shapes = self.large_shapes(moves)
-        matches = np.searchsorted(self.shapes, shapes + _SAME_SHAPE) - np.searchsorted(
-            self.shapes, shapes - _SAME_SHAPE
-        )
-        return (shapes.notna() & (matches == 0)).any(axis=1)
+        first_match = np.searchsorted(self.shapes, shapes - _SAME_SHAPE)
+        after_matches = np.searchsorted(self.shapes, shapes + _SAME_SHAPE)
+        return (shapes.notna() & (first_match == after_matches)).any(axis=1)
 
     def text_for(self, moves: Moves) -> str:
         """Return what to remember. It is text because pandas copies `attrs` at every step, and saves them as JSON."""
@@ -81,9 +80,9 @@ def verify(prices: pd.DataFrame, rulings: list[Ruling], remembered: str | None, 
     prices = bars.settle_volume(prices, notes)
     prices = bars.complete(prices, notes)
     prices = bars.mend_ranges(prices, notes)
-    prices, made = adjustments.by_adjusted_close(prices, notes)
+    prices, false_gaps = adjustments.by_adjusted_close(prices, notes)
     prices = adjustments.by_listed_actions(prices, notes)
-    prices = adjustments.by_rulings(prices, rulings, made, notes)
+    prices = adjustments.by_rulings(prices, rulings, false_gaps, notes)
 
     real = ruled(prices.index, rulings, REAL)
     moves = Moves(prices)
@@ -91,9 +90,9 @@ def verify(prices: pd.DataFrame, rulings: list[Ruling], remembered: str | None, 
     if (passed.unseen(moves) & ~real & (moves.gap.abs() > UNIT_CHANGE)).any():
         prices = adjustments.to_one_unit(prices, notes)
         moves = Moves(prices)
-    made &= ~real & ~ruled(prices.index, rulings, ADJUST) & (moves.gap.abs() > adjustments.MIN_ACTION)
+    false_gaps &= ~real & ~ruled(prices.index, rulings, ADJUST) & (moves.gap.abs() > adjustments.MIN_ACTION)
     fault = "the adjusted close makes a jump that the prices lack, as if a payout or a split were counted twice"
-    ask_for_ruling(made, fault, ADJUST, may_be_real=True)
+    ask_for_ruling(false_gaps, fault, ADJUST, may_be_real=True)
     _stop_at_jumps(moves, passed, real)
 
     first = [name for name in BAR_COLUMNS if name in prices]
