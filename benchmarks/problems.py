@@ -13,96 +13,156 @@ from deap import base, creator, gp, tools
 from joblib import Parallel, delayed
 
 import deap_gnp as gnp
-from benchmarks.common import run_parts
+from benchmarks.common import run_parts, timed
+from deap_gnp.engine.genes import JUDGMENT, PROCESSING, START
 from deap_gnp.environments import GymTask, SantaFeAnt, Tileworld
 from deap_gnp.learning import Maximise
+
+# The peers' generational runs.
+POPULATION = 300
+TOURNAMENT_SIZE = 4
+CROSSOVER_RATE = 0.4
+MUTATION_RATE = 0.6
+MAX_TREE_HEIGHT = 4  # deeper, and a leaf could not be reached within a step
+GA_STATES = 8
+GA_GENE_MUTATION_RATE = 0.15
+
+ANT_FOOD = 89
+ANT_BUDGET = 20_000
+KOZA_CONFIDENCE = 0.99
+MIN_SOLVED_RUNS = 10  # an effort that is estimated from fewer is mostly luck
+TILES = 30  # in ten worlds
+CARTPOLE_TARGET = 500
+CARTPOLE_PEER_SECONDS = 10
 
 
 def tree_as_network(tree, nodeset):
     """A decision tree is a network whose leaves lead back to its root, so trees meet the very same environment."""
     genes = np.zeros((len(tree) + 1, 1), nodeset.vocabulary.dtype)
-    links, waiting = genes["links"][:, 0], [(0, 0)]
-    for node, item in enumerate(tree, 1):
-        links[waiting.pop()] = node
-        waiting += [(node, outcome) for outcome in reversed(range(item.arity))]
-        links[node, 0] = 1
-    genes["kind"][:, 0] = [2] + [item.arity == 0 for item in tree]
-    genes["function"][1:, 0] = [int(item.name[1:]) for item in tree]
+    genes["kind"][0] = START
+    links = genes["links"][:, 0]
+    open_links = [(0, 0)]  # each is a node and an outcome that still lead nowhere
+    for node, primitive in enumerate(tree, 1):
+        links[open_links.pop()] = node
+        open_links += [(node, outcome) for outcome in reversed(range(primitive.arity))]
+        links[node, 0] = 1  # the root, unless a child takes this link
+        genes["kind"][node] = JUDGMENT if primitive.arity else PROCESSING
+        genes["function"][node] = int(primitive.name[1:])
     return gnp.Network.from_genes(genes, nodeset.vocabulary)
 
 
-def run_peer(environment, individual, mate, mutate, as_network, budget, seed, target=math.inf):
+def run_peer(environment, individual, mate, mutate, as_network, budget, seed, target):
     """Return the best network of a generational run, and the evaluations used."""
     random.seed(seed)
-    evaluator, toolbox, best = gnp.Evaluator(environment, None, n_jobs=1), base.Toolbox(), tools.HallOfFame(1)
+    evaluator = gnp.Evaluator(environment, None, n_jobs=1)
+    best = tools.HallOfFame(1)
+
+    def evaluate_all(convert, individuals):
+        return [tuple(score) for score in evaluator.batch([convert(one) for one in individuals])]
+
+    def is_done(*_):
+        return evaluator.episodes >= budget or best[0].fitness.values[0] >= target
+
+    toolbox = base.Toolbox()
     toolbox.register("evaluate", as_network)
-    toolbox.register("map", lambda convert, group: [tuple(score) for score in evaluator.batch([*map(convert, group)])])
+    toolbox.register("map", evaluate_all)
     toolbox.register("mate", mate)
     toolbox.register("mutate", mutate)
-    toolbox.register("select", tools.selTournament, tournsize=4)
-    stop = lambda *_: evaluator.episodes >= budget or best[0].fitness.values[0] >= target  # noqa: E731
-    gnp.eaElitist([individual() for _ in range(300)], toolbox, 0.4, 0.6, budget, None, best, False, callback=stop)
+    toolbox.register("select", tools.selTournament, tournsize=TOURNAMENT_SIZE)
+    population = [individual() for _ in range(POPULATION)]
+    gnp.eaElitist(
+        population, toolbox, CROSSOVER_RATE, MUTATION_RATE, budget, halloffame=best, verbose=False, callback=is_done
+    )
     return as_network(best[0]), evaluator.episodes
 
 
-def tree_gp(environment, *run):
-    pset, nodeset = gp.PrimitiveSet("main", 0), environment.nodeset
+def tree_gp(environment, budget, seed, target=math.inf):
+    """DEAP's trees of judgments and actions. They are never compiled, so `print` stands for every function."""
+    nodeset = environment.nodeset
+    pset = gp.PrimitiveSet("main", 0)
     for number, judgment in enumerate(nodeset.judgments):
         pset.addPrimitive(print, len(judgment.outcomes), f"j{number}")
     for number in range(len(nodeset.actions)):
         pset.addTerminal(print, f"a{number}")
     creator.create("Tree", gp.PrimitiveTree, fitness=Maximise)
-    limit = gp.staticLimit(operator.attrgetter("height"), 4)  # deeper, and a leaf could not be reached within a step
-    mutate = limit(lambda tree: gp.mutUniform(tree, lambda pset, type_: gp.genGrow(pset, 0, 2), pset))
-    individual = lambda: creator.Tree(gp.genHalfAndHalf(pset, 1, 3))  # noqa: E731
-    return run_peer(environment, individual, limit(gp.cxOnePoint), mutate, lambda t: tree_as_network(t, nodeset), *run)
+    limit = gp.staticLimit(operator.attrgetter("height"), MAX_TREE_HEIGHT)
+
+    def individual():
+        return creator.Tree(gp.genHalfAndHalf(pset, 1, 3))
+
+    def mutate(tree):
+        return gp.mutUniform(tree, lambda pset, type_: gp.genGrow(pset, 0, 2), pset)
+
+    def as_network(tree):
+        return tree_as_network(tree, nodeset)
+
+    return run_peer(environment, individual, limit(gp.cxOnePoint), limit(mutate), as_network, budget, seed, target)
 
 
-def plain_ga(ant, *run, states=8):
+def plain_ga(ant, budget, seed, target=math.inf):
     """A string of integers: for each state and answer, an action and the next state."""
+    actions = ant.nodeset.actions
+    n_alleles = len(actions) * GA_STATES
+    creator.create("Table", list, fitness=Maximise)
+
+    def individual():
+        return creator.Table(random.choices(range(n_alleles), k=2 * GA_STATES))
+
+    def mutate(table):
+        return tools.mutUniformInt(table, 0, n_alleles - 1, GA_GENE_MUTATION_RATE)
 
     def as_network(table):
-        nodes = {state: ("food ahead", (state, 0), (state, 1)) for state in range(states)}
-        for i, gene in enumerate(table):
-            nodes[divmod(i, 2)] = (ant.nodeset.actions[gene % 3].name, gene // 3)
+        nodes = {state: ("food ahead", (state, 0), (state, 1)) for state in range(GA_STATES)}
+        for position, gene in enumerate(table):
+            state, answer = divmod(position, 2)
+            next_state, action = divmod(gene, len(actions))
+            nodes[state, answer] = (actions[action].name, next_state)
         return gnp.build(ant.nodeset, nodes)
 
-    creator.create("Table", list, fitness=Maximise)
-    individual = lambda: creator.Table(random.choices(range(3 * states), k=2 * states))  # noqa: E731
-    mutate = lambda table: tools.mutUniformInt(table, 0, 3 * states - 1, 0.15)  # noqa: E731
-    return run_peer(ant, individual, tools.cxTwoPoint, mutate, as_network, *run)
+    return run_peer(ant, individual, tools.cxTwoPoint, mutate, as_network, budget, seed, target)
 
 
 def evolve(environment, budget, seed, target=None, sarsa=None):
+    """Return the best network, and the evaluations used."""
     return gnp.evolve(environment, max_evaluations=budget, seed=seed, target=target, sarsa=sarsa, n_jobs=1)[:2]
 
 
-def evolve_with_sarsa(*run):
-    return evolve(*run, sarsa=gnp.Sarsa())
+def evolve_with_sarsa(environment, budget, seed):
+    return evolve(environment, budget, seed, sarsa=gnp.Sarsa())
+
+
+def koza_effort(evaluations_to_solve, n_runs):
+    """Return the least evaluations x runs that give a 99% chance of a solution; None if too few runs found one."""
+    efforts = []
+    for n_solved, evaluations in enumerate(sorted(evaluations_to_solve), 1):
+        chance = n_solved / n_runs
+        runs_needed = 1 if chance >= KOZA_CONFIDENCE else math.ceil(math.log(1 - KOZA_CONFIDENCE, 1 - chance))
+        if n_solved >= MIN_SOLVED_RUNS:
+            efforts.append(evaluations * runs_needed)
+    return min(efforts, default=None)
 
 
 def ant(_):
+    """Count the runs that eat all the food on the Santa Fe trail."""
     world = SantaFeAnt()
-    for search, n_seeds in (evolve, 100), (plain_ga, 20), (tree_gp, 20):
-        runs = Parallel(-1)(delayed(search)(world, 20_000, seed, 89) for seed in range(n_seeds))
-        solved = sorted(used for best, used in runs if gnp.Evaluator(world)(best) == (89,))
-        # Koza's effort: the least evaluations x runs that give a 99% chance. Estimates from under ten runs are skipped.
-        efforts = [
-            used * (1 if k >= 0.99 * n_seeds else math.ceil(math.log(0.01) / math.log(1 - k / n_seeds)))
-            for k, used in enumerate(solved, 1)
-            if k >= 10
-        ]
-        print(f"{search.__name__:10} solves {len(solved)} of {n_seeds} in 20,000; effort {min(efforts, default=None)}")
+    for search, n_runs in (evolve, 100), (plain_ga, 20), (tree_gp, 20):
+        runs = Parallel(n_jobs=-1)(delayed(search)(world, ANT_BUDGET, seed, ANT_FOOD) for seed in range(n_runs))
+        solved = [evaluations for best, evaluations in runs if gnp.Evaluator(world)(best) == (ANT_FOOD,)]
+        effort = koza_effort(solved, n_runs)
+        print(f"{search.__name__:10} solves {len(solved)} of {n_runs} in {ANT_BUDGET:,}; effort {effort}")
 
 
 def tileworld(_):
+    """Count the tiles that are never dropped into a hole."""
     worlds = Tileworld(range(10))
+    count_dropped = gnp.Evaluator(worlds, None, "dropped")
     for search in evolve, evolve_with_sarsa, tree_gp:
-        runs = Parallel(-1)(delayed(search)(worlds, 300_000, seed) for seed in range(2))
-        print(search.__name__, "leaves", [30 - gnp.Evaluator(worlds, None, "dropped")(best)[0] for best, _ in runs])
+        runs = Parallel(n_jobs=-1)(delayed(search)(worlds, 300_000, seed) for seed in range(2))
+        print(search.__name__, "leaves", [TILES - count_dropped(best)[0] for best, _ in runs])
 
 
 def classification(_):
+    """Cross-validate beside a decision tree."""
     from sklearn import datasets, model_selection, tree
 
     from deap_gnp.classification import GNPClassifier
@@ -111,33 +171,46 @@ def classification(_):
     for load in datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer:
         for model in GNPClassifier(random_state=0, n_jobs=1), tree.DecisionTreeClassifier(random_state=0):
             result = model_selection.cross_validate(model, *load(return_X_y=True), cv=folds, n_jobs=-1)
-            accuracy, seconds = result["test_score"].mean(), np.median(result["fit_time"])
+            accuracy = result["test_score"].mean()
+            seconds = np.median(result["fit_time"])
             print(f"{load.__name__:20}{type(model).__name__:24}{accuracy:.3f} in {seconds:.2f} s")
 
 
-def cartpole(_):
+def fracnetics_cartpole(seed):
+    """Return the best training score that fracnetics reaches in its time."""
     import fracnetics
     import gymnasium
 
+    peer = fracnetics.Population(
+        seed=seed, ni=100, jn=4, jnf=4, pn=2, pnf=2, fractalJudgment=False, nFeatureValues=[2] * 4
+    )
+    peer.setAllNodeBoundaries([-2.4, -2, -0.21, -2], [2.4, 2, 0.21, 2])
+    env = gymnasium.make("CartPole-v1")
+    deadline = time.perf_counter() + CARTPOLE_PEER_SECONDS
+    score = 0
+    while score < CARTPOLE_TARGET and time.perf_counter() < deadline:
+        peer.gymnasium(env, seeds=list(range(5)), dMax=10, maxSteps=CARTPOLE_TARGET, maxConsecutiveP=10)
+        score = max(individual.fitness for individual in peer.individuals)
+        peer.tournamentSelection(N=2, E=1)
+        peer.crossover(0.1, "uniform")
+        peer.callEdgeMutation(0.03, 0.03)
+        peer.callBoundaryMutationNormal(0.03, 0.2)
+    return score
+
+
+def cartpole(_):
+    """Time the search for a network that balances the pole, beside fracnetics."""
+    import fracnetics  # noqa: F401  # so that loading it is not timed
+
     for seed in range(5):
-        start = time.perf_counter()
         task = GymTask("CartPole-v1")
-        best = gnp.evolve(task, seed=seed, target=500).best
-        ours = time.perf_counter() - start
-        peer = fracnetics.Population(
-            seed=seed, ni=100, jn=4, jnf=4, pn=2, pnf=2, fractalJudgment=False, nFeatureValues=[2] * 4
+        result, our_seconds = timed(gnp.evolve, task, seed=seed, target=CARTPOLE_TARGET)
+        fresh_score = np.mean(task.returns(result.best, range(1000, 1100)))
+        peer_score, peer_seconds = timed(fracnetics_cartpole, seed)
+        print(
+            f"ours {fresh_score:.0f} when fresh, in {our_seconds:.1f} s; "
+            f"fracnetics {peer_score:.0f} in training, in {peer_seconds:.1f} s"
         )
-        peer.setAllNodeBoundaries([-2.4, -2, -0.21, -2], [2.4, 2, 0.21, 2])
-        start, score, env = time.perf_counter(), 0, gymnasium.make("CartPole-v1")
-        while score < 500 and time.perf_counter() - start < 10:
-            peer.gymnasium(env, seeds=list(range(5)), dMax=10, maxSteps=500, maxConsecutiveP=10)
-            score = max(individual.fitness for individual in peer.individuals)
-            peer.tournamentSelection(N=2, E=1)
-            peer.crossover(0.1, "uniform")
-            peer.callEdgeMutation(0.03, 0.03)
-            peer.callBoundaryMutationNormal(0.03, 0.2)
-        theirs, fresh = time.perf_counter() - start, np.mean(task.returns(best, range(1000, 1100)))
-        print(f"ours {fresh:.0f} when fresh, in {ours:.1f} s; fracnetics {score:.0f} in training, in {theirs:.1f} s")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import resource
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,10 +26,12 @@ from deap_gnp.trading.analysis.report import write_study
 from deap_gnp.trading.analysis.study import Study
 
 FOLDER = tempfile.TemporaryDirectory()
-CSV, PAGE = Path(FOLDER.name, "prices.csv"), Path(FOLDER.name, "report.html")
+CSV = Path(FOLDER.name, "prices.csv")
+PAGE = Path(FOLDER.name, "report.html")
 
 
 def minutes(n_bars):
+    """Return a random walk as one-minute bars."""
     rng = np.random.default_rng(0)
     close = (100 * np.exp(rng.normal(0, 0.0005, n_bars).cumsum())).round(4)
     bars = pd.DataFrame({"open": np.append(100, close[:-1]), "close": close})
@@ -44,6 +47,7 @@ def easimple(environment, size, ngen=10):
 
 
 def guessing(n_steps):
+    """Return a problem made of plain Python functions, which cannot be compiled."""
     nodeset = gnp.NodeSet()
     nodeset.add_judgment(lambda step: step % 3, 3, name="phase")
     nodeset.add_action(lambda step: 0, name="no")
@@ -51,41 +55,52 @@ def guessing(n_steps):
     return gnp.Simulation(nodeset, lambda agent: sum(agent(step) == step % 2 for step in range(n_steps)))
 
 
-def read(n_bars):
+def trader(budget=5_000):
+    return trading.Trader(seed=0, max_evaluations=budget)
+
+
+def noisy_chirp(n_rows):
+    noise = np.random.default_rng(0).normal(size=(n_rows, 10))[:, 0]
+    return np.sin(np.arange(n_rows) ** 1.1) + noise / 9
+
+
+def labelled_rows(n_rows):
+    X = np.random.default_rng(0).normal(size=(n_rows, 10))
+    return X, X[:, 0] > X[:, 1]
+
+
+def prices_file(n_bars):
     minutes(n_bars).to_csv(CSV)
-    return trading.read_prices, CSV
+    return CSV
+
+
+# Each job's name, its usual size, and a function of the size that prepares the input and returns the call to time.
+JOBS = [
+    ("eaSimple, {:,} bars", 1_000, lambda n: partial(easimple, trading.Market(minutes(n)), 300)),
+    ("eaSimple, {:,} networks", 300, lambda n: partial(easimple, trading.Market(minutes(1_000)), n)),
+    ("callables, {:,} steps", 50, lambda n: partial(easimple, guessing(n), 30, ngen=5)),
+    ("evolve, {:,} episodes", 5_000, lambda n: partial(gnp.evolve, SantaFeAnt(), seed=0, max_evaluations=n)),
+    ("Trader, {:,} bars", 1_500, lambda n: partial(trader(None).fit, minutes(n))),
+    ("compare, {:,} file", 1, lambda n: partial(trading.compare, [minutes(999)] * n, n_seeds=2, max_evaluations=999)),
+    ("walk-forward, {:,} bars", 2_000, lambda n: partial(trading.walk_forward, trader(), minutes(n), 4)),
+    ("Forecaster, {:,} rows", 300, lambda n: partial(Forecaster(seed=0).fit, noisy_chirp(n))),
+    ("GNPClassifier, {:,} rows", 200, lambda n: partial(GNPClassifier(random_state=0).fit, *labelled_rows(n))),
+    ("read_prices, {:,} bars", 10_000, lambda n: partial(trading.read_prices, prices_file(n))),
+    ("report, {:,} bars", 5_000, lambda n: partial(write_study, PAGE, Study(trader(500), {"x": minutes(n)}), "")),
+]
 
 
 def sizes(_):
-    def trader(budget=5_000):
-        return trading.Trader(seed=0, max_evaluations=budget)
-
-    def table(n_rows):
-        X = np.random.default_rng(0).normal(size=(n_rows, 10))
-        return X, X[:, 0] > X[:, 1]
-
-    cases = {
-        "eaSimple, 1,000 bars": lambda k: (easimple, trading.Market(minutes(1_000 * k)), 300),
-        "eaSimple, 300 networks": lambda k: (easimple, trading.Market(minutes(1_000)), 300 * k),
-        "callables, 50 steps": lambda k: (easimple, guessing(50 * k), 30, 5),
-        "evolve, 5,000 episodes": lambda k: (lambda: gnp.evolve(SantaFeAnt(), seed=0, max_evaluations=5_000 * k),),
-        "Trader, 1,500 bars": lambda k: (trader(None).fit, minutes(1_500 * k)),
-        "compare, 1 file": lambda k: (lambda: trading.compare([minutes(999)] * k, n_seeds=2, max_evaluations=999),),
-        "walk-forward, 2,000 bars": lambda k: (trading.walk_forward, trader(), minutes(2_000 * k), 4),
-        "Forecaster, 300 rows": lambda k: (
-            Forecaster(seed=0).fit,
-            np.sin(np.arange(300 * k) ** 1.1) + table(300 * k)[0][:, 0] / 9,
-        ),
-        "GNPClassifier, 200 rows": lambda k: (GNPClassifier(random_state=0).fit, *table(200 * k)),
-        "read_prices, 10,000 bars": lambda k: read(10_000 * k),
-        "report, 5,000 bars": lambda k: (write_study, PAGE, Study(trader(500), {"x": minutes(5_000 * k)}), ""),
-    }
-    for name, case in cases.items():
-        usual, large = (best_time(*case(k), repeats=2) for k in (1, 10))
-        print(f"{name:26}{usual:6.2f} s; ten times as large {large:6.2f} s", flush=True)
+    """Time each job at its usual size, and at ten times that."""
+    for name, size, prepare in JOBS:
+        usual = best_time(prepare(size), repeats=2)
+        large = best_time(prepare(10 * size), repeats=2)
+        print(f"{name.format(size):26}{usual:6.2f} s; ten times as large {large:6.2f} s", flush=True)
 
 
 def cores(_):
+    """Time a walk-forward test on one core and on two."""
+
     def seconds(n_jobs):
         trader = trading.Trader(seed=0, max_evaluations=20_000, n_jobs=n_jobs)
         return best_time(trading.walk_forward, trader, minutes(2_000), 8, repeats=1)
@@ -109,8 +124,9 @@ def million(_):
 
 
 def command(_):
+    """Time the command from start to end, with its bundled data."""
     for name in "--help", "trade", "forecast":
-        seconds = best_time(lambda word: subprocess.run(["deap-gnp", word], capture_output=True), name, repeats=2)
+        seconds = best_time(partial(subprocess.run, ["deap-gnp", name], capture_output=True, check=True), repeats=2)
         print(f"deap-gnp {name:10}{seconds:.2f} s")
 
 

@@ -1,4 +1,7 @@
-"""Neural forecasters whose inputs, window, horizon and topology evolve. The public names are in `__init__.pyi`."""
+"""Neural forecasters whose inputs, window, horizon and topology evolve. The public names are in `__init__.pyi`.
+
+Imports point one way: series, training < genome < networks < ensemble < forecaster < study < report.
+"""
 
 import lazy_loader
 

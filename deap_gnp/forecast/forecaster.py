@@ -1,42 +1,29 @@
 """The forecaster's interface: fit, then forecast."""
 
-from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple, Self
+from collections.abc import Hashable
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from deap import base, tools
 from scipy.special import stdtrit
 
-from deap_gnp.forecast.ensemble.committee import Committee, furthest_ahead, shortlist
+from deap_gnp.forecast.ensemble.committee import Committee
 from deap_gnp.forecast.ensemble.model import Model
-from deap_gnp.forecast.genome import Cell, Genes, Predictor
-from deap_gnp.forecast.networks.evolution import eaCycle, register
-from deap_gnp.forecast.networks.operators import mutGrow
+from deap_gnp.forecast.ensemble.shortlist import furthest_ahead, shortlist
+from deap_gnp.forecast.networks.search import SEARCH_VERSION, Progress, evolve_finalists
 from deap_gnp.forecast.networks.windows import MAX_HORIZON, MAX_WINDOW, Span, Windows, as_range
 from deap_gnp.forecast.series.calendar import Calendar
 from deap_gnp.forecast.series.gaps import Absent, check_absent, fill, without_blank_end
 from deap_gnp.forecast.series.linear import autoregression
 from deap_gnp.forecast.series.reading import MIN_ROWS, Data, as_table
 from deap_gnp.forecast.series.view import View
-from deap_gnp.learning import Minimise
 from deap_gnp.support import checks, storage, tables
-from deap_gnp.support.checkpoint import Checkpoint, open_checkpoint
+from deap_gnp.support.checkpoint import open_checkpoint
 from deap_gnp.support.parallel import count_jobs
 from deap_gnp.support.seeds import seeded, stream
 
 MAX_STEPS = 2_000
-SEARCH_VERSION = 2  # raise it with any change to the evolution, whose old checkpoints cannot then be replayed
-_FINALISTS = 4  # networks that are cross-validated after evolution
-_EVOLUTION_SHARE = 0.8  # of the time that `fit` takes, for reporting progress
-_PAPER_POPULATION = 30
-_PAPER_GENERATIONS = 30
-_PAPER_SHARES = {"cxpb": 0.1, "mutpb": 0.2, "clonepb": 0.0}
-_SHARES = {"cxpb": 0.1, "mutpb": 0.1, "clonepb": 0.4}
-# Few rows can tell few networks apart, and a longer search would only fit their noise.
-_ROWS_PER_NETWORK = 6
-_POPULATION_RANGE = (8, 40)
-_NETWORKS_PER_HORIZON = 8  # added for each further horizon to choose from, up to ten in all
+_LEVEL_RANGE = (0.001, 0.9999)
 
 
 class Interval(NamedTuple):
@@ -44,12 +31,6 @@ class Interval(NamedTuple):
 
     lower: pd.Series | np.ndarray
     upper: pd.Series | np.ndarray
-
-
-class _Individual(Predictor):
-    def __init__(self, genes: Genes) -> None:
-        self.fitness = Minimise()
-        super().__init__(genes)
 
 
 class Forecaster:
@@ -67,9 +48,22 @@ class Forecaster:
         checkpoint: A folder in which `fit` keeps the evolution's progress, and from which it resumes.
 
     Attributes:
-        window_, horizon_: What evolved.
+        target_: The name of the column that is forecast.
+        window_: How many rows a forecast reads.
+        horizon_: How many rows ahead the network forecasts.
         inputs_: The (column, lag) cells that are read; lag 0 is the latest row.
         trust_: The network's weight in the forecast. It is 0 where it showed no skill beyond trend and autoregression.
+
+    Raises:
+        ValueError: If `window`, `horizon` or `absent` is out of range.
+
+    Example:
+        >>> months = pd.date_range("2020-01", periods=24, freq="MS")
+        >>> sales = pd.Series(range(100, 124), months)
+        >>> Forecaster(season=1, seed=0).fit(sales).forecast(2).round()
+        2022-01-01    124.0
+        2022-02-01    125.0
+        Name: value, dtype: float64
     """
 
     def __init__(
@@ -97,7 +91,7 @@ class Forecaster:
         as_range("horizon", horizon, MAX_HORIZON)
         self._model: Model | None = None
 
-    def fit(self, data: Data, target: Hashable = None, *, progress: Callable[[float], object] | None = None) -> Self:
+    def fit(self, data: Data, target: Hashable = None, *, progress: Progress | None = None) -> Self:
         """Fit an array, a Series, or a DataFrame's `target` column.
 
         Args:
@@ -125,7 +119,7 @@ class Forecaster:
         settings = self._settings() | {"target": windows.target}
         search = [SEARCH_VERSION, windows.season]
         with open_checkpoint(self.checkpoint, settings, [windows.values], search) as checkpoint, seeded(self.seed):
-            finalists = self._evolve(windows, checkpoint, progress or (lambda _: None))
+            finalists = evolve_finalists(windows, self.n_jobs, checkpoint, progress or (lambda _: None))
             if windows.paper:
                 view = windows.view
                 committee = Committee.alone(finalists[0], view, windows.n_training_rows)
@@ -136,13 +130,17 @@ class Forecaster:
                     members = furthest_ahead(members, windows.horizons[-1])
                 committee = Committee.fit(members, view, max_lags, n_threads)
             model = Model(windows.values, view.scaling, committee, max_lags, stream.getrandbits(32))
-        return self._adopt(model, windows.columns, windows.calendar, isinstance(data, pd.Series | pd.DataFrame))
+        labelled = isinstance(data, pd.Series | pd.DataFrame)
+        return self._adopt(model, windows.columns, windows.calendar, labelled)
 
     def predict(self, history: Data) -> float:
-        """Return the value `horizon_` steps after the target's last value.
+        """Forecast from other rows than the fitted ones, without training again.
 
         Args:
             history: Rows with the fitted data's columns, at least `window_` of them.
+
+        Returns:
+            The value `horizon_` steps after the target's last value.
 
         Raises:
             ValueError: If the history is too short, or lacks a column that the forecast reads.
@@ -151,10 +149,13 @@ class Forecaster:
         return float(self.model.predict(view, np.array([len(view.series) - 1]))[0])
 
     def forecast(self, steps: int) -> pd.Series | np.ndarray:
-        """Return the values after the fitted data: an array if that was one, and otherwise a Series.
+        """Forecast the values that follow the fitted data.
 
         Args:
             steps: How many values, at most `MAX_STEPS`.
+
+        Returns:
+            An array if the data was one, and otherwise a Series indexed by the future times.
 
         Raises:
             ValueError: If `steps` is out of range, or the forecaster is not fitted.
@@ -162,19 +163,27 @@ class Forecaster:
         return self._label(self.model.forecast(checks.whole("steps", steps, 1, MAX_STEPS)))
 
     def interval(self, steps: int, level: float = 0.9) -> Interval:
-        """Return bounds, like `forecast`'s values, that should hold each value with this probability.
+        """Give bounds that should hold each of `forecast`'s values with a given probability.
 
         Args:
             steps: How many values, at most `MAX_STEPS`.
             level: The probability.
+
+        Returns:
+            The `lower` and the `upper` bounds, each in the form of `forecast`'s result.
 
         Raises:
             ValueError: If an argument is out of range, or the forecaster is not fitted.
         """
         checks.whole("steps", steps, 1, MAX_STEPS)
         n_errors = len(self.model.values) - self.model.max_lags
-        spreads = stdtrit(max(2, n_errors // 2), (1 + checks.number("level", level, 0.001, 0.9999)) / 2)
-        return Interval(*(self._label(self.model.forecast(steps, side * spreads)) for side in (-1, 1)))
+        level = checks.number("level", level, *_LEVEL_RANGE)
+        # Student's t, for which only half of the errors count: the model was chosen on those same rows.
+        degrees_of_freedom = max(2, n_errors // 2)
+        deviations = stdtrit(degrees_of_freedom, (1 + level) / 2)
+        lower = self.model.forecast(steps, -deviations)
+        upper = self.model.forecast(steps, deviations)
+        return Interval(self._label(lower), self._label(upper))
 
     def backtest(self, data: Data, n_rows: int) -> pd.DataFrame:
         """Forecast each of the last `n_rows` of `data` from the rows `horizon_` and more before it.
@@ -204,11 +213,25 @@ class Forecaster:
         return pd.DataFrame(columns).dropna()
 
     def to_text(self) -> str:
-        """Return the evolved network's equations."""
+        """Write the evolved network as equations over scaled values.
+
+        Returns:
+            A line for each node, in which s(x) is x / sqrt(1 + x^2).
+
+        Raises:
+            ValueError: If the forecaster is not fitted.
+        """
         return self.model.genes.to_text(self.columns_)
 
     def to_dot(self) -> str:
-        """Return the evolved network as a Graphviz graph."""
+        """Write the evolved network as a graph.
+
+        Returns:
+            Source text for Graphviz.
+
+        Raises:
+            ValueError: If the forecaster is not fitted.
+        """
         return self.model.genes.to_dot(self.columns_)
 
     def save(self, path: storage.File) -> None:
@@ -226,10 +249,13 @@ class Forecaster:
 
     @classmethod
     def load(cls, path: storage.File) -> Self:
-        """Return the forecaster that `save` wrote.
+        """Read a file that `save` wrote.
 
         Args:
             path: The file.
+
+        Returns:
+            The fitted forecaster.
 
         Raises:
             ValueError: If the file is damaged, or is not a saved forecaster.
@@ -237,7 +263,7 @@ class Forecaster:
         return storage.load("forecaster", path, cls._from_json)
 
     @classmethod
-    def _from_json(cls, saved: dict[str, Any]) -> Self:
+    def _from_json(cls, saved: storage.Json) -> Self:
         model = Model.from_json(saved["model"])
         calendar = Calendar(**saved["calendar"])
         return cls(**saved["settings"])._adopt(model, saved["columns"], calendar, saved["labelled"])
@@ -249,39 +275,11 @@ class Forecaster:
             raise ValueError("the forecaster is not fitted yet: call fit first")
         return self._model
 
-    def _settings(self) -> dict[str, Any]:
+    def _settings(self) -> storage.Json:
         return {name: getattr(self, name) for name in ("window", "horizon", "season", "preset", "seed")}
 
-    def _evolve(self, windows: Windows, checkpoint: Checkpoint, progress: Callable[[float], object]) -> list[Genes]:
-        """Return the fittest network's image, and then the best others of its horizon with different inputs."""
-        toolbox = base.Toolbox()
-        image = tools.HallOfFame(1)
-        register(toolbox, _Individual, windows, n_jobs=self.n_jobs)
-        toolbox.register("select", tools.selBest)
-        toolbox.evaluate.func.checkpoint = checkpoint
-        if windows.paper:
-            population = toolbox.population(_PAPER_POPULATION)
-            ngen = _PAPER_GENERATIONS
-            shares = _PAPER_SHARES
-        else:
-            size = int(np.clip(len(windows.values) // _ROWS_PER_NETWORK, *_POPULATION_RANGE))
-            population = toolbox.population(size + _NETWORKS_PER_HORIZON * (len(windows.horizons[:10]) - 1))
-            ngen = size * 2 // 3
-            shares = _SHARES
-            for individual in population[::2]:
-                mutGrow(*mutGrow(individual))
-
-        def report(_: object, logbook: tools.Logbook) -> None:
-            progress(_EVOLUTION_SHARE * len(logbook) / (ngen + 1))
-
-        eaCycle(population, toolbox, ngen=ngen, stats=None, halloffame=image, verbose=False, callback=report, **shares)
-        finalists: dict[frozenset[Cell], Genes] = {}
-        for individual in [image[0], *tools.selBest(population, len(population))]:
-            if individual.genes.horizon == image[0].genes.horizon:
-                finalists.setdefault(frozenset(individual.genes.cells), individual.genes)
-        return list(finalists.values())[:_FINALISTS]
-
     def _adopt(self, model: Model, columns: list[Hashable], calendar: Calendar, labelled: bool) -> Self:
+        """Take on a fitted or loaded model. `labelled` says whether forecasts are Series, and not arrays."""
         self._model = model
         self._calendar = calendar
         self._labelled = labelled
@@ -296,6 +294,7 @@ class Forecaster:
         return self
 
     def _view_of(self, history: Data) -> tuple[View, pd.DataFrame]:
+        """Return other rows as the networks see them, and as a table with the fitted columns."""
         model = self.model
         notes: list[str] = []
         table = as_table(history, notes, self.columns_)

@@ -2,25 +2,39 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from deap_gnp.forecast import training
+from deap_gnp.forecast.series.view import Cell
 from deap_gnp.learning import Learner
 from deap_gnp.support.dot import digraph
-
-Cell = tuple[int, int]  # a column's number, and a lag: 0 is the latest row
+from deap_gnp.support.storage import Json
 
 
 @dataclass(frozen=True, eq=False)
 class Genes:
-    """Never changed in place, so that copies of an individual can share them.
+    """A network's inputs, horizon, weights and training parameters.
 
-    Attributes:
-        window: Every cell's lag is less than this.
-        weights: The topology and the weights, laid out as `training` describes.
-        rate, momentum, tolerance, decay: The parameters of `training.train`.
+    They are never changed in place, so that copies of an individual can share them: use `dataclasses.replace`.
+
+    Args:
+        window: How many rows back the inputs may reach. Every cell's lag is less than this.
+        cells: The inputs, as pairs of a column's number and a lag. Lag 0 is the latest row.
+        horizon: How many rows ahead the network forecasts.
+        weights: A row for each hidden node, and a last one for the output. The columns are the bias, the cells and the
+            hidden nodes. A node reads only earlier ones, and a weight of 0 is no connection.
+        rate: The learning rate of `trained`.
+        momentum: The share of the mean gradient that lasts from one of its steps to the next.
+        tolerance: The mean squared error at which training stops.
+        decay: The weight of the squared weights against the sum of squared errors.
+
+    Example:
+        >>> weights = np.float32([[0.5, 2.0]])
+        >>> genes = Genes(2, ((0, 1),), 1, weights, rate=0.05, momentum=0.9, tolerance=0.0, decay=0.0)
+        >>> print(genes.to_text(["sales"]))
+        output[t+1] = +0.5 +2 sales[t-1]
     """
 
     window: int
@@ -33,7 +47,15 @@ class Genes:
     decay: float
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Self:
+    def from_json(cls, fields: Json) -> Self:
+        """Rebuild saved genes.
+
+        Args:
+            fields: Each field's value, in JSON's types.
+
+        Returns:
+            The genes.
+        """
         cells = tuple(map(tuple, fields["cells"]))
         weights = np.array(fields["weights"], np.float32)
         return replace(cls(**fields), cells=cells, weights=weights)
@@ -43,60 +65,118 @@ class Genes:
         """The number of hidden nodes."""
         return len(self.weights) - 1
 
+    @property
+    def first_hidden(self) -> int:
+        """The column of `weights` at which the hidden nodes start, after the bias and the cells."""
+        return 1 + len(self.cells)
+
     def trained(self, inputs: np.ndarray, targets: np.ndarray, steps: int) -> Self:
-        """Return the network after a learning cycle, with its own rate and momentum."""
-        parameters = self.rate, self.momentum, self.decay, self.tolerance
-        return replace(self, weights=training.train(self._fitting(inputs), inputs, targets, steps, *parameters))
+        """Train by Adam, with the network's own rate and momentum, as each generation does.
+
+        Args:
+            inputs: As for `output`.
+            targets: The wanted output for each example.
+            steps: The most steps to take.
+
+        Returns:
+            The same genes with new weights.
+
+        Raises:
+            ValueError: If `inputs` has the wrong number of rows.
+        """
+        start = self._weights_for(inputs)
+        weights = training.train(start, inputs, targets, steps, self.rate, self.momentum, self.decay, self.tolerance)
+        return replace(self, weights=weights)
 
     def converged(self, inputs: np.ndarray, targets: np.ndarray, steps: int) -> Self:
-        """Return the network trained for use."""
-        weights = training.converge(self._fitting(inputs), inputs, targets, steps, self.decay, self.tolerance)
+        """Train by L-BFGS, as is done for use.
+
+        Args:
+            inputs: As for `output`.
+            targets: The wanted output for each example.
+            steps: The most steps to take.
+
+        Returns:
+            The same genes with new weights.
+
+        Raises:
+            ValueError: If `inputs` has the wrong number of rows.
+        """
+        weights = training.converge(self._weights_for(inputs), inputs, targets, steps, self.decay, self.tolerance)
         return replace(self, weights=weights)
 
     def output(self, inputs: np.ndarray) -> np.ndarray:
-        """Return the output for each column of `inputs`, whose rows are a one and then each cell's value."""
-        return training.output(self._fitting(inputs), inputs)
+        """Run the network.
 
-    def _fitting(self, inputs: np.ndarray) -> np.ndarray:
-        if self.weights.shape[1] != len(inputs) + self.n_hidden:  # compiled code checks no bounds
-            raise ValueError("the weights do not fit the network's inputs")
-        return np.ascontiguousarray(self.weights)
+        Args:
+            inputs: A column for each example: a one, and then each cell's scaled value.
+
+        Returns:
+            The output for each example.
+
+        Raises:
+            ValueError: If `inputs` has the wrong number of rows.
+        """
+        return training.output(self._weights_for(inputs), inputs)
 
     def to_text(self, columns: Sequence[Hashable] | None = None) -> str:
-        """Return an equation for each node, over scaled values. s(x) is x / sqrt(1 + x^2).
+        """Write the network as equations over scaled values.
 
         Args:
             columns: The columns' names; by default x0, x1 and so on.
+
+        Returns:
+            A line for each node, in which s(x) is x / sqrt(1 + x^2).
         """
         names = self._names(columns)
         lines = []
         for name, row in zip(names[-len(self.weights) :], self.weights, strict=True):
             terms = " ".join(f"{row[i]:+.3g} {names[i]}".strip() for i in np.flatnonzero(row))
-            lines.append(f"{name} = {terms}" if name == names[-1] else f"{name} = s({terms})")
+            is_output = name == names[-1]
+            lines.append(f"{name} = {terms}" if is_output else f"{name} = s({terms})")
         return "\n".join(lines)
 
     def graph(self, columns: Sequence[Hashable] | None = None) -> tuple[dict[int, str], list[tuple[int, int, str]]]:
-        """Return the label of each node, and the edges with their weights. Biases are left out."""
-        names = self._names(columns)
-        first = 1 + len(self.cells)
-        links = np.argwhere(self.weights).tolist()
-        edges = [(source, first + node, f"{self.weights[node, source]:+.2f}") for node, source in links if source]
-        return dict(enumerate(names[1:], 1)), edges
-
-    def to_dot(self, columns: Sequence[Hashable] | None = None) -> str:
-        """Return the network as a Graphviz graph.
+        """List the network's nodes and edges, without the biases.
 
         Args:
             columns: The columns' names; by default x0, x1 and so on.
+
+        Returns:
+            Each node's label by its number, and the edges as (source, reader, weight as text).
         """
-        return digraph(*self.graph(columns), boxes=range(1, 1 + len(self.cells)))
+        labels = dict(enumerate(self._names(columns)[1:], 1))
+        edges = [
+            (source, self.first_hidden + node, f"{self.weights[node, source]:+.2f}")
+            for node, source in np.argwhere(self.weights).tolist()
+            if source > 0
+        ]
+        return labels, edges
+
+    def to_dot(self, columns: Sequence[Hashable] | None = None) -> str:
+        """Write the network as a graph.
+
+        Args:
+            columns: The columns' names; by default x0, x1 and so on.
+
+        Returns:
+            Source text for Graphviz.
+        """
+        return digraph(*self.graph(columns), boxes=range(1, self.first_hidden))
+
+    def _weights_for(self, inputs: np.ndarray) -> np.ndarray:
+        if self.weights.shape[1] != len(inputs) + self.n_hidden:  # compiled code checks no bounds
+            raise ValueError("the weights do not fit the network's inputs")
+        return np.ascontiguousarray(self.weights)
 
     def _names(self, columns: Sequence[Hashable] | None) -> list[str]:
-        inputs = [
-            f"{f'x{column}' if columns is None else columns[column]}[t{f'-{lag}' if lag else ''}]"
-            for column, lag in self.cells
-        ]
-        return ["", *inputs, *(f"h{node + 1}" for node in range(self.n_hidden)), f"output[t+{self.horizon}]"]
+        """Name each column of the weights, and then the output."""
+        names = [""]  # the bias
+        for column, lag in self.cells:
+            name = f"x{column}" if columns is None else columns[column]
+            names.append(f"{name}[t-{lag}]" if lag else f"{name}[t]")
+        names += [f"h{node + 1}" for node in range(self.n_hidden)]
+        return [*names, f"output[t+{self.horizon}]"]
 
 
 class Predictor(Learner):

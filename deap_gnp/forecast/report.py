@@ -9,16 +9,21 @@ from deap_gnp.support import page
 from deap_gnp.support.drawing.svg import draw
 from deap_gnp.support.page import BLUE, GREY, Section, line
 
+# The chart of the forecast shows so many past rows for each future one, and at least _MIN_PAST_ROWS.
+_PAST_ROWS_PER_STEP = 5
+_MIN_PAST_ROWS = 100
+_BAND_COLOUR = "rgba(31, 95, 191, 0.15)"
+
 
 def write_study(path: Path, study: Study) -> None:
+    """Write a page with the forecast, the test on held-out rows, and the network."""
     forecaster = study.forecaster
     future = study.future
-    recent = study.table[forecaster.target_].tail(max(100, 5 * len(future)))
-    band = "rgba(31, 95, 191, 0.15)"
+    recent = study.table[forecaster.target_].tail(max(_MIN_PAST_ROWS, _PAST_ROWS_PER_STEP * len(future)))
     curves = [
         line(recent, "actual", GREY),
-        line(future["lower"], "lower", band, showlegend=False),
-        line(future["upper"], "90% interval", band, fill="tonexty", fillcolor=band),
+        line(future["lower"], "lower", _BAND_COLOUR, showlegend=False),
+        line(future["upper"], "90% interval", _BAND_COLOUR, fill="tonexty", fillcolor=_BAND_COLOUR),
         line(future["forecast"], "forecast", BLUE),
     ]
     sections = [Section("Forecast", go.Figure(curves))]
@@ -36,6 +41,6 @@ def write_study(path: Path, study: Study) -> None:
             Section("Errors", study.errors().map("{:,.5g}".format), study.test_title()),
         ]
     genes = forecaster.model.genes
-    drawing = page.Drawing(draw(*genes.graph(forecaster.columns_), boxes=range(1, 1 + len(genes.cells))))
+    drawing = page.Drawing(draw(*genes.graph(forecaster.columns_), boxes=range(1, genes.first_hidden)))
     sections += [Section("What evolved", study.summary()), Section("The network", drawing)]
     page.write(path, f"A forecast of {forecaster.target_}", verdict, sections)

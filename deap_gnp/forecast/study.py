@@ -1,12 +1,13 @@
 """What the command reports: an honest test on held-out rows, and then a forecast from all of them."""
 
 import copy
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from pathlib import Path
 
 import pandas as pd
 
 from deap_gnp.forecast.forecaster import MAX_STEPS, Forecaster
+from deap_gnp.forecast.networks.search import Progress
 from deap_gnp.forecast.series.gaps import TooFewRows, regularise
 from deap_gnp.forecast.series.reading import as_table, find_target
 from deap_gnp.support import checks, tables
@@ -28,7 +29,7 @@ class Study:
         table: pd.DataFrame,
         target: Hashable,
         steps: int,
-        progress: Callable[[float], object],
+        progress: Progress,
     ) -> None:
         checks.whole("steps", steps, 1, MAX_STEPS)
         notes: list[str] = []
@@ -53,8 +54,9 @@ class Study:
     def errors(self) -> pd.DataFrame:
         """Return the evolved, naive and linear forecasts' errors on the held-out rows."""
         test = pd.DataFrame(self.test)
-        misses = test.drop(columns="actual").sub(test["actual"], axis=0).rename(columns={"forecast": "evolved"})
-        return pd.DataFrame({"RMSE": (misses**2).mean() ** 0.5, "MAE": misses.abs().mean()})
+        forecasts = test.drop(columns="actual").rename(columns={"forecast": "evolved"})
+        residuals = forecasts.sub(test["actual"], axis=0)
+        return pd.DataFrame({"RMSE": (residuals**2).mean() ** 0.5, "MAE": residuals.abs().mean()})
 
     def test_title(self) -> str:
         """Return a line that says what `errors` measures, or why there is no test."""

@@ -16,21 +16,36 @@ from deap_gnp.engine.jit import INLINED, kernel
 Floats: TypeAlias = Any
 
 _BLOCK = 512  # examples to a step at most, so that the nodes' values stay in the processor's cache
-_MEMORY = 8  # the past steps from which L-BFGS estimates curvature
-_FAST: dict[str, Any] = {"fastmath": True}  # sums may be reordered, which is what lets them be vectorised
-_inlined = register_jitable(**INLINED, **_FAST)
+
+# Adam (Kingma and Ba, 2015), which trains networks a little in each generation.
+_SQUARE_DECAY = 0.99  # their beta 2: the share of the mean squared gradient that lasts to the next step
+_SQUARE_GAIN = 0.01  # the rest
+_EPSILON = 1e-6  # keeps a step finite where the gradient has been 0
+_COOLING_PARTS = 3  # the learning rate falls to 0 over the last third of the steps
+_LEAST_WEIGHT = 1e-12  # a weight of exactly 0 would cut its connection
+
+# L-BFGS (Nocedal and Wright, Numerical Optimization, chapter 7), which trains networks for use.
+_MEMORY = 8  # the past steps from which curvature is estimated
+_FIRST_SCALE = 0.3  # the multiple of the gradient to step by, until a curvature is known
+_LEAST_CURVATURE = 1e-12  # a step that shows less is forgotten
+_SUFFICIENT_DECREASE = 1e-4  # Armijo's condition: the share of the promised fall in loss that a step must deliver
+_BACKTRACKING = 0.3  # a step that fails it is cut to this share
+_SHORTEST_STEP = 1e-4  # training ends when steps have been cut to less
+_HUGE_LOSS = 1e30  # stands for infinity, which fast arithmetic does not allow
+
+_inlined = register_jitable(**INLINED, fastmath=True)  # sums may be reordered, which lets them be vectorised
 
 
 @_inlined
 def forward(weights: Floats, values: Floats) -> None:
     """Fill in the nodes' rows of `values`, below the inputs. Hidden nodes squash by x / sqrt(1 + x^2)."""
-    first = len(values) - len(weights)
+    first_node = len(values) - len(weights)
     one = values.dtype.type(1)
     for node in range(len(weights)):
-        out = values[first + node]
+        out = values[first_node + node]
         for i in range(len(out)):
             out[i] = 0
-        for source in range(first + node):
+        for source in range(first_node + node):
             if weights[node, source] != 0:
                 _add(out, weights[node, source], values[source])
         if node < len(weights) - 1:
@@ -40,14 +55,17 @@ def forward(weights: Floats, values: Floats) -> None:
 
 @_inlined
 def backward(weights: Floats, values: Floats, targets: Floats, deltas: Floats, gradient: Floats) -> float:
-    """Fill in the gradient of half the mean squared error, and return that error whole."""
-    first = len(values) - len(weights)
+    """Fill in the gradient of half the mean squared error, and return the mean squared error.
+
+    `values` must come from `forward`. `deltas` is working space, for the error's derivative by each node's sum.
+    """
+    first_node = len(values) - len(weights)
     one = values.dtype.type(1)
-    size = values.dtype.type(len(targets))
+    n_examples = values.dtype.type(len(targets))
     error = values.dtype.type(0)
     for node in range(len(weights) - 1, -1, -1):
         delta = deltas[node]
-        out = values[first + node]
+        out = values[first_node + node]
         if node == len(weights) - 1:
             for i in range(len(out)):
                 delta[i] = out[i] - targets[i]
@@ -56,14 +74,15 @@ def backward(weights: Floats, values: Floats, targets: Floats, deltas: Floats, g
             for i in range(len(out)):
                 delta[i] = 0
             for reader in range(node + 1, len(weights)):
-                if weights[reader, first + node] != 0:
-                    _add(delta, weights[reader, first + node], deltas[reader])
+                if weights[reader, first_node + node] != 0:
+                    _add(delta, weights[reader, first_node + node], deltas[reader])
             for i in range(len(out)):
-                room = abs(one - out[i] * out[i])
-                delta[i] *= room * np.sqrt(room)
-        for source in range(first + node):
-            gradient[node, source] = _dot(delta, values[source]) / size if weights[node, source] != 0 else 0
-    return error / size
+                # The squashing function's derivative, in terms of its output y, is (1 - y^2)^1.5.
+                unsaturated = abs(one - out[i] * out[i])
+                delta[i] *= unsaturated * np.sqrt(unsaturated)
+        for source in range(first_node + node):
+            gradient[node, source] = _dot(delta, values[source]) / n_examples if weights[node, source] != 0 else 0
+    return error / n_examples
 
 
 def _train(
@@ -80,102 +99,137 @@ def _train(
 
     `decay` weighs the squared weights against the sum of squared errors, so that more examples mean less shrinkage.
     """
-    n_blocks = -(-len(targets) // _BLOCK)
-    size = len(targets) // n_blocks
-    values = np.empty((n_blocks, len(inputs) + len(start), size), inputs.dtype)
-    wanted = np.empty((n_blocks, size), inputs.dtype)
-    for block in range(n_blocks):  # dealt out like cards, so that each block spans the whole series
-        for i in range(size):
-            example = len(targets) - 1 - block - i * n_blocks
-            wanted[block, i] = targets[example]
-            for source in range(len(inputs)):
-                values[block, source, i] = inputs[source, example]
+    real = inputs.dtype.type  # constants take the data's precision, or all arithmetic would be in double
+    block_values, block_targets = _deal_blocks(start, inputs, targets)
+    n_blocks, block_size = block_targets.shape
+    deltas = np.empty((len(start), block_size), inputs.dtype)
+    shrinkage = real(decay / len(targets))
+    mean_decay = real(momentum)
 
     weights = start.copy()
-    deltas = np.empty((len(weights), size), inputs.dtype)
     gradient = np.zeros_like(weights)
-    mean = np.zeros_like(weights)
-    square = np.zeros_like(weights)
-    real = inputs.dtype.type
-    shrinkage = real(decay / len(targets))
-    keep = real(momentum)
-    flat = weights.ravel()
-    slopes = gradient.ravel()
-    means = mean.ravel()
-    squares = square.ravel()
-    unseen = 1.0
+    flat_weights = weights.ravel()  # views of the same numbers
+    flat_gradient = gradient.ravel()
+    means = np.zeros_like(flat_weights)  # running averages of each weight's derivative, and of its square
+    squares = np.zeros_like(flat_weights)
+    square_bias = 1.0  # the share of `squares` that is still their starting 0
     for step in range(steps):
-        forward(weights, values[step % n_blocks])
-        if backward(weights, values[step % n_blocks], wanted[step % n_blocks], deltas, gradient) < tolerance:
+        block = step % n_blocks
+        forward(weights, block_values[block])
+        error = backward(weights, block_values[block], block_targets[block], deltas, gradient)
+        if error < tolerance:
             break
         # The rate rises from 0, which spares inherited weights a jolt, and falls to 0, which lets them settle.
-        unseen *= 0.99
-        pace = real(rate * np.sqrt(1 - unseen) * min(1.0, 3 * (1 - step / steps)))
-        for i in range(len(flat)):
-            slope = slopes[i] + shrinkage * flat[i]
-            means[i] = keep * means[i] + (real(1) - keep) * slope
-            squares[i] = real(0.99) * squares[i] + real(0.01) * slope * slope
-            flat[i] -= pace * means[i] / (np.sqrt(squares[i]) + real(1e-6))
-            flat[i] = flat[i] if abs(flat[i]) > real(1e-12) or slope == 0 else real(1e-12)  # a connection stays one
+        square_bias *= _SQUARE_DECAY
+        cooling = min(1.0, _COOLING_PARTS * (1 - step / steps))
+        step_size = real(rate * np.sqrt(1 - square_bias) * cooling)
+        for i in range(len(flat_weights)):
+            slope = flat_gradient[i] + shrinkage * flat_weights[i]
+            means[i] = mean_decay * means[i] + (real(1) - mean_decay) * slope
+            squares[i] = real(_SQUARE_DECAY) * squares[i] + real(_SQUARE_GAIN) * slope * slope
+            flat_weights[i] -= step_size * means[i] / (np.sqrt(squares[i]) + real(_EPSILON))
+            may_stay = abs(flat_weights[i]) > real(_LEAST_WEIGHT) or slope == 0
+            flat_weights[i] = flat_weights[i] if may_stay else real(_LEAST_WEIGHT)
     return weights
+
+
+@register_jitable
+def _deal_blocks(weights: Floats, inputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    """Deal the examples out like cards, latest first, so that each block spans the whole series.
+
+    Returns:
+        Each block's `values` for `forward`, and each block's targets.
+    """
+    n_blocks = (len(targets) + _BLOCK - 1) // _BLOCK
+    block_size = len(targets) // n_blocks
+    block_values = np.empty((n_blocks, len(inputs) + len(weights), block_size), inputs.dtype)
+    block_targets = np.empty((n_blocks, block_size), inputs.dtype)
+    for block in range(n_blocks):
+        for i in range(block_size):
+            example = len(targets) - 1 - block - i * n_blocks
+            block_targets[block, i] = targets[example]
+            for source in range(len(inputs)):
+                block_values[block, source, i] = inputs[source, example]
+    return block_values, block_targets
 
 
 def _converge(start: Floats, inputs: Floats, targets: Floats, steps: int, decay: float, tolerance: float) -> Floats:
     """Minimise the same loss as `_train` by L-BFGS, which gets close to a minimum in a sixth of the steps."""
     real = inputs.dtype.type
-    shrinkage = inputs.dtype.type(decay / len(targets))
+    shrinkage = real(decay / len(targets))
     values = _workspace(start, inputs)
     deltas = np.empty((len(start), len(targets)), inputs.dtype)
-    trial = start.copy()
+
+    # The weights on trial, as a matrix and as a flat view of it.
+    weights = start.copy()
     gradient = np.zeros_like(start)
-    tried = trial.ravel()
-    slope = gradient.ravel()
-    point = tried.copy()
-    last_slope = np.zeros_like(tried)
-    direction = np.zeros_like(tried)
-    moves = np.zeros((_MEMORY, len(point)), inputs.dtype)
-    changes = np.zeros((_MEMORY, len(point)), inputs.dtype)
-    curvatures = np.zeros(_MEMORY, inputs.dtype)
+    trial = weights.ravel()
+    trial_gradient = gradient.ravel()
+    # The best weights so far, and the line along which better ones are sought.
+    best = trial.copy()
+    best_gradient = np.zeros_like(trial)
+    best_loss = real(_HUGE_LOSS)
+    direction = np.zeros_like(trial)
+    step_length = real(1)
+    # A ring of the latest steps: the book's s, y and rho.
+    moves = np.zeros((_MEMORY, len(best)), inputs.dtype)
+    gradient_changes = np.zeros((_MEMORY, len(best)), inputs.dtype)
+    inverse_curvatures = np.zeros(_MEMORY, inputs.dtype)
+    n_remembered = 0
     shares = np.zeros(_MEMORY, inputs.dtype)
-    loss = real(1e30)
-    length = real(1)
-    scale = real(0.3)
-    count = 0
+    scale = real(_FIRST_SCALE)
+
     for step in range(steps):
-        forward(trial, values)
-        error = backward(trial, values, targets, deltas, gradient)
-        _add(slope, shrinkage, tried)
-        new_loss = (error + shrinkage * _dot(tried, tried)) / real(2)
-        if new_loss < loss + real(1e-4) * length * _dot(direction, last_slope):  # Armijo's condition
-            slot = count % _MEMORY
-            for i in range(len(point)):
-                moves[slot, i] = tried[i] - point[i]
-                changes[slot, i] = slope[i] - last_slope[i]
-                point[i] = tried[i]
-                last_slope[i] = slope[i]
-                direction[i] = -slope[i]
-            curvature = _dot(moves[slot], changes[slot])
-            curvatures[slot] = 0
-            if step and curvature > real(1e-12):
-                curvatures[slot] = real(1) / curvature
-                scale = curvature / _dot(changes[slot], changes[slot])
-                count += 1
-            for age in range(count + _MEMORY - 1, count - 1, -1):  # the two-loop recursion, newest pair first
-                shares[age % _MEMORY] = curvatures[age % _MEMORY] * _dot(moves[age % _MEMORY], direction)
-                _add(direction, -shares[age % _MEMORY], changes[age % _MEMORY])
-            direction *= scale
-            for age in range(count, count + _MEMORY):
-                back = curvatures[age % _MEMORY] * _dot(changes[age % _MEMORY], direction)
-                _add(direction, shares[age % _MEMORY] - back, moves[age % _MEMORY])
-            loss = new_loss
-            length = real(1)
+        forward(weights, values)
+        error = backward(weights, values, targets, deltas, gradient)
+        _add(trial_gradient, shrinkage, trial)
+        loss = (error + shrinkage * _dot(trial, trial)) / real(2)
+        if loss < best_loss + real(_SUFFICIENT_DECREASE) * step_length * _dot(direction, best_gradient):
+            slot = n_remembered % _MEMORY
+            for i in range(len(best)):
+                moves[slot, i] = trial[i] - best[i]
+                gradient_changes[slot, i] = trial_gradient[i] - best_gradient[i]
+                best[i] = trial[i]
+                best_gradient[i] = trial_gradient[i]
+                direction[i] = -trial_gradient[i]
+            curvature = _dot(moves[slot], gradient_changes[slot])
+            inverse_curvatures[slot] = 0
+            if step > 0 and curvature > real(_LEAST_CURVATURE):
+                inverse_curvatures[slot] = real(1) / curvature
+                scale = curvature / _dot(gradient_changes[slot], gradient_changes[slot])
+                n_remembered += 1
+            _apply_inverse_hessian(direction, moves, gradient_changes, inverse_curvatures, n_remembered, scale, shares)
+            best_loss = loss
+            step_length = real(1)
         else:
-            length *= real(0.3)
-        if length < 1e-4 or loss < tolerance / 2:
+            step_length *= real(_BACKTRACKING)
+        if step_length < _SHORTEST_STEP or best_loss < tolerance / 2:
             break
-        for i in range(len(point)):
-            tried[i] = point[i] + length * direction[i]
-    return point.reshape(start.shape)
+        for i in range(len(best)):
+            trial[i] = best[i] + step_length * direction[i]
+    return best.reshape(start.shape)
+
+
+@_inlined
+def _apply_inverse_hessian(
+    direction: Floats,
+    moves: Floats,
+    gradient_changes: Floats,
+    inverse_curvatures: Floats,
+    n_remembered: int,
+    scale: Floats,
+    shares: Floats,
+) -> None:
+    """Bend `direction` by the remembered curvature: L-BFGS's two-loop recursion. `shares` is working space."""
+    for position in range(n_remembered + _MEMORY - 1, n_remembered - 1, -1):  # newest first
+        slot = position % _MEMORY
+        shares[slot] = inverse_curvatures[slot] * _dot(moves[slot], direction)
+        _add(direction, -shares[slot], gradient_changes[slot])
+    direction *= scale
+    for position in range(n_remembered, n_remembered + _MEMORY):
+        slot = position % _MEMORY
+        correction = inverse_curvatures[slot] * _dot(gradient_changes[slot], direction)
+        _add(direction, shares[slot] - correction, moves[slot])
 
 
 def _output(weights: Floats, inputs: Floats) -> Floats:
@@ -187,6 +241,7 @@ def _output(weights: Floats, inputs: Floats) -> Floats:
 
 @register_jitable
 def _workspace(weights: Floats, inputs: Floats) -> Floats:
+    """Return `values` for `forward`: the inputs, and below them an unfilled row for each node."""
     values = np.empty((len(inputs) + len(weights), inputs.shape[1]), inputs.dtype)
     for source in range(len(inputs)):
         for i in range(inputs.shape[1]):
@@ -208,4 +263,6 @@ def _add(total: Floats, factor: Floats, term: Floats) -> None:
         total[i] += factor * term[i]
 
 
-train, converge, output = (kernel(function, **_FAST) for function in (_train, _converge, _output))
+train = kernel(_train, fastmath=True)
+converge = kernel(_converge, fastmath=True)
+output = kernel(_output, fastmath=True)

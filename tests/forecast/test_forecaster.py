@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from deap_gnp import datasets
-from deap_gnp.forecast import Forecaster, read_series
+from deap_gnp.forecast import Forecaster
 
 RNG = np.random.default_rng
 
@@ -137,20 +137,6 @@ def test_mistakes_are_named(call, message):
         call()
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "month,sales\n2020-01,1200.5\n2020-02,1300\n2020-03,\n",
-        "Sales report\n\nmonth;sales\n01.03.2020;\n01.02.2020;1.300\n\n01.01.2020;1.200,5\n",
-        'month,sales\nJan 2020,"$1,200.50"\nFeb 2020,"$1,300"\nMar 2020,n/a\n',
-    ],
-)
-def test_files_as_people_save_them(tmp_path, text):
-    (tmp_path / "sales.csv").write_text(text)
-    sales = read_series(tmp_path / "sales.csv")["sales"].dropna()
-    assert sales.to_dict() == {pd.Timestamp("2020-01-01"): 1200.5, pd.Timestamp("2020-02-01"): 1300}
-
-
 def test_the_command(command, tmp_path):
     status, out, _ = command("forecast", "--steps", 2)
     assert status == 0
@@ -174,10 +160,3 @@ def test_months_are_months_on_any_day():
     forecaster, later = Forecaster(seed=0).fit(seasonal()[:100]), seasonal().shift(14, "D")
     assert forecaster.predict(later.tz_localize("UTC")) == forecaster.predict(seasonal())
     assert Forecaster(seed=0).fit(later).forecast(1).index[0] == pd.Timestamp("2010-01-15")
-
-
-def test_one_column_with_decimal_commas(tmp_path):
-    (tmp_path / "sales.csv").write_text("Umsatz\n100,5\n106,0\n")
-    assert read_series(tmp_path / "sales.csv", decimal=",")["Umsatz"].tolist() == [100.5, 106]
-    with pytest.raises(ValueError, match="decimal"):
-        read_series(tmp_path / "sales.csv")

@@ -1,20 +1,27 @@
 """A fitted model, and its forecasts any number of steps ahead."""
 
-from typing import Any, Self
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
-from deap_gnp.forecast.ensemble.committee import Committee, for_step
+from deap_gnp.forecast.ensemble.committee import Committee
+from deap_gnp.forecast.genome import Genes
 from deap_gnp.forecast.series.view import Scaling, View
 from deap_gnp.support.seeds import seeded
+from deap_gnp.support.storage import Json
 
 _PATHS = 1_000  # simulated futures, whose spread gives the intervals
+_MIN_EXAMPLES = 4  # to train networks for a step; with fewer, the trend forecasts it alone
 
 
 class Model:
     """The evolved network, its committee, and the rows that they were fitted on.
 
     Args:
+        values: The fitted rows, with NaN for gaps.
+        scaling: Their season, trend and scale.
+        committee: Forecasts what the trend misses, at the evolved horizon.
         max_lags: The longest window that was allowed.
         seed: Fixes the training for other steps, and the simulation of errors.
     """
@@ -29,67 +36,97 @@ class Model:
         self.view = View(scaling, values)
         self._by_step: dict[int, Committee | None] = {self.genes.horizon: committee}
 
-    def to_json(self) -> dict[str, Any]:
-        fields = {name: getattr(self, name) for name in ("scaling", "committee", "max_lags", "seed")}
-        return {"values": np.where(np.isnan(self.values), None, self.values), **fields}  # type: ignore[call-overload]
+    def to_json(self) -> Json:
+        """Return the fields to save."""
+        values = self.values.astype(object)
+        values[np.isnan(self.values)] = None  # JSON has no NaN
+        return {
+            "values": values,
+            "scaling": self.scaling,
+            "committee": self.committee,
+            "max_lags": self.max_lags,
+            "seed": self.seed,
+        }
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Self:
-        parts = Scaling.from_json(fields["scaling"]), Committee.from_json(fields["committee"])
-        return cls(np.array(fields["values"], float), *parts, fields["max_lags"], fields["seed"])
+    def from_json(cls, fields: Json) -> Self:
+        """Return the model that was saved as these fields."""
+        scaling = Scaling.from_json(fields["scaling"])
+        committee = Committee.from_json(fields["committee"])
+        return cls(np.array(fields["values"], float), scaling, committee, fields["max_lags"], fields["seed"])
 
     def predict(self, view: View, origins: np.ndarray) -> np.ndarray:
         """Return the value one horizon after each origin, from the rows up to that origin."""
         horizon = self.genes.horizon
         adjusted = self._direct(self.committee, view, origins, horizon)
-        return self._floor(view.restore(adjusted, origins - (len(view.series) - 1) + horizon))
+        last_row = len(view.series) - 1
+        return self._keep_sign(view.restore(adjusted, origins + horizon - last_row))
 
-    def forecast(self, steps: int, spreads: float = 0.0) -> np.ndarray:
-        """Return the values after the fitted rows, moved by so many standard deviations of their errors."""
-        last = np.array([len(self.values) - 1])
+    def forecast(self, steps: int, deviations: float = 0.0) -> np.ndarray:
+        """Return the values after the fitted rows, moved by so many standard deviations of their errors.
+
+        A one-step model of a single series is fed its own forecasts. Any other needs a committee for each step.
+        """
         ahead = np.arange(1, steps + 1)
-        if self.genes.horizon == 1 and self.values.shape[1] == 1:
+        if self.genes.horizon == 1 and self.view.n_columns == 1:
             path = self._iterate(np.zeros((steps, 1)))[:, 0]
-            errors = self._simulated_errors(steps) if spreads else 0.0
+            errors = self._simulated_errors(steps) if deviations else 0.0
         else:
+            last_row = np.array([len(self.values) - 1])
             committees = [self._committee_for(step) for step in range(1, steps + 1)]
-            path = np.concatenate([self._direct(c, self.view, last, step) for step, c in enumerate(committees, 1)])
+            path = np.concatenate(
+                [self._direct(committee, self.view, last_row, step) for step, committee in enumerate(committees, 1)]
+            )
             errors = self._direct_errors(committees)
         # A drift is itself an estimate, whose error grows with the distance.
-        doubt = np.sqrt(1 + ahead / len(self.values)) if self.scaling.trend.wanders else 1.0
-        return self._floor(self.view.restore(path + spreads * errors * doubt, ahead))
+        widening = np.sqrt(1 + ahead / len(self.values)) if self.scaling.trend.wanders else 1.0
+        return self._keep_sign(self.view.restore(path + deviations * errors * widening, ahead))
 
-    def _floor(self, forecasts: np.ndarray) -> np.ndarray:
+    def _keep_sign(self, forecasts: np.ndarray) -> np.ndarray:
         """A series that has never been negative is not forecast to be."""
-        return np.maximum(forecasts, 0) if np.nanmin(self.values[:, self.scaling.target]) >= 0 else forecasts
+        was_never_negative = np.nanmin(self.values[:, self.scaling.target]) >= 0
+        return np.maximum(forecasts, 0) if was_never_negative else forecasts
 
     def _direct(self, committee: Committee | None, view: View, origins: np.ndarray, step: int) -> np.ndarray:
+        """Return the forecast `step` rows after each origin, without its season."""
         trend = self.scaling.trend.ahead(view.series, step)[origins]
         if committee is None:
             return trend
         target = self.scaling.target
-        return trend + self.scaling.unit * committee.output(view.inputs(committee.cells(target), origins), target)
+        inputs = view.inputs(committee.cells(target), origins)
+        return trend + self.scaling.unit * committee.output(inputs, target)
 
     def _committee_for(self, step: int) -> Committee | None:
-        """Retrain the evolved network for another step, unless too few rows reach that far."""
         if step not in self._by_step:
-            self._by_step[step] = None
-            if len(self.view.examples(self.max_lags, step)[0]) >= 4:
-                with seeded(self.seed + step):
-                    members = [for_step(genes, self.scaling.target, step) for genes in self.committee.members]
-                    self._by_step[step] = Committee.fit(members, self.view, self.max_lags, 1)
+            self._by_step[step] = self._retrain(step)
         return self._by_step[step]
+
+    def _retrain(self, step: int) -> Committee | None:
+        """Train the committee's designs for another step, unless too few rows reach that far."""
+        origins, _ = self.view.examples(self.max_lags, step)
+        if len(origins) < _MIN_EXAMPLES:
+            return None
+        members = [_aimed_at(step, genes, self.scaling.target) for genes in self.committee.members]
+        with seeded(self.seed + step):
+            return Committee.fit(members, self.view, self.max_lags, n_threads=1)
 
     def _direct_errors(self, committees: list[Committee | None]) -> np.ndarray:
         """Return each step's own error, and at least what the trend alone implies where there are few to measure."""
-        errors = self.scaling.unit * np.array([committee.error if committee else 0.0 for committee in committees])
-        if not self.scaling.trend.wanders:
-            return np.where(errors > 0, errors, self.scaling.unit * np.array([c is None for c in committees]))
-        return np.maximum(errors, errors[0] * np.sqrt(np.cumsum(self.scaling.trend.impulse_response(len(errors)) ** 2)))
+        trend = self.scaling.trend
+        unmeasured = 0.0 if trend.wanders else 1.0  # the mean misses by the series' own standard deviation
+        errors = self.scaling.unit * np.array(
+            [committee.error if committee else unmeasured for committee in committees]
+        )
+        if not trend.wanders:
+            return errors
+        growth = np.sqrt(np.cumsum(trend.impulse_response(len(errors)) ** 2))
+        return np.maximum(errors, errors[0] * growth)
 
     def _simulated_errors(self, steps: int) -> np.ndarray:
+        """Return the root mean squared distance, at each step, of noisy futures from the forecast."""
         noise = np.random.default_rng(self.seed).normal(0, self.committee.error, (steps, _PATHS))
-        return np.sqrt(np.mean((self._iterate(noise) - self._iterate(np.zeros((steps, 1)))) ** 2, axis=1))
+        distances = self._iterate(noise) - self._iterate(np.zeros((steps, 1)))
+        return np.sqrt(np.mean(distances**2, axis=1))
 
     def _iterate(self, noise: np.ndarray) -> np.ndarray:
         """Feed a one-step committee its own forecasts, plus `noise`, which is steps x paths."""
@@ -98,16 +135,30 @@ class Model:
         series = self.view.series
         paths = np.repeat(scaling.trend.future(series, steps)[:, None], n_paths, axis=1)
         response = scaling.trend.impulse_response(steps)[:, None]
-        lags = np.array([lag for _, lag in self.committee.cells(0)])
-        seen = np.zeros((self.max_lags + steps, n_paths), np.float32)
-        seen[: self.max_lags] = self.view.scaled[0, -self.max_lags :, None]
-        low = 2 * seen.dtype.type(self.view.scaled.min() - 1)
-        high = 2 * seen.dtype.type(self.view.scaled.max() + 1)
+        lags = np.array([lag for _, lag in self.committee.cells(scaling.target)])
+        bias = np.ones((1, n_paths), np.float32)
+
+        # The networks' inputs: the last fitted rows, and then each path's own.
+        history = np.zeros((self.max_lags + steps, n_paths), np.float32)
+        history[: self.max_lags] = self.view.scaled[scaling.target, -self.max_lags :, None]
+        # They are held near what the networks have seen, so that feedback cannot run away.
+        low = 2 * (self.view.scaled.min() - 1)
+        high = 2 * (self.view.scaled.max() + 1)
+
+        previous = series[-1]
         for step in range(steps):
-            inputs = np.vstack([np.ones((1, n_paths), np.float32), seen[self.max_lags + step - 1 - lags]])
-            surprise = scaling.unit * (self.committee.output(inputs, 0) + noise[step])
+            row = self.max_lags + step
+            inputs = np.vstack([bias, history[row - 1 - lags]])
+            surprise = scaling.unit * (self.committee.output(inputs, scaling.target) + noise[step])
             paths[step:] += response[: steps - step] * surprise
-            before = (paths[step - 1] if step else series[-1]) if scaling.trend.wanders else 0.0
-            # Held near what the networks have seen, so that feedback cannot run away.
-            seen[self.max_lags + step] = np.clip(scaling.scale(paths[step] - before, 0), low, high)
+            seen = paths[step] - previous if scaling.trend.wanders else paths[step]
+            history[row] = np.clip(scaling.scale(seen, scaling.target), low, high)
+            previous = paths[step]
         return paths
+
+
+def _aimed_at(step: int, genes: Genes, target: int) -> Genes:
+    """Return the network aimed at another step. Other columns' lags move, so that each cause keeps its distance."""
+    shift = genes.horizon - step
+    cells = tuple((column, lag if column == target else max(0, lag + shift)) for column, lag in genes.cells)
+    return replace(genes, cells=cells, horizon=step)

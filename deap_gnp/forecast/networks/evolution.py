@@ -1,9 +1,8 @@
 """Evolution around learning: the evaluator, the article's cycle, and a toolbox for both."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from deap import base, tools
@@ -23,6 +22,8 @@ _MIN_ROWS_FOR_THREADS = 150  # on fewer, threads only wait for the GIL
 # An input and a hidden node raise the error by so many examples' worth, as parameters do in AIC.
 _INPUT_COST = 2
 _HIDDEN_NODE_COST = 0.5
+_NEGLIGIBLE_ERROR = 1e-6  # added to both errors, so that their ratio is 1 where the naive forecast is perfect
+_ROUNDING = 1e-9  # 0.29 x 100 is just under 29
 
 
 class Evaluator(BatchEvaluator):
@@ -35,6 +36,9 @@ class Evaluator(BatchEvaluator):
         windows: The problem.
         epochs: The training steps in each evaluation.
         n_jobs: How many threads train networks; by default one for each core.
+
+    Raises:
+        ValueError: If `epochs` or `n_jobs` is out of range.
     """
 
     def __init__(self, windows: Windows, epochs: int = 100, n_jobs: int | None = None) -> None:
@@ -44,12 +48,20 @@ class Evaluator(BatchEvaluator):
         self.checkpoint = Checkpoint()
 
     def batch(self, individuals: Sequence[Predictor]) -> list[Score]:
-        """Train each network, and return its error, which carries the trained weights."""
+        """Train and score networks.
+
+        Args:
+            individuals: The networks.
+
+        Returns:
+            Each network's error, which carries its trained weights.
+        """
         n_threads = self.n_threads if len(self.windows.values) > _MIN_ROWS_FOR_THREADS else 1
 
         def train_all() -> list[np.ndarray]:
             results = map_in_threads(self._cycle, [individual.genes for individual in individuals], n_threads)
-            return [np.array([error for error, _ in results]), *(genes.weights for _, genes in results)]
+            errors = np.array([error for error, _ in results])
+            return [errors, *(genes.weights for _, genes in results)]  # a checkpoint keeps a list of arrays
 
         errors, *weights = self.checkpoint.step(train_all)
         return [
@@ -61,12 +73,14 @@ class Evaluator(BatchEvaluator):
         origins, targets, n_training, naive_error = self.windows.splits[genes.horizon]
         inputs = partial(self.windows.view.inputs, genes.cells)
         genes = genes.trained(inputs(origins[:n_training]), targets[:n_training], self.epochs)
-        misses = (genes.output(inputs(origins[n_training:])) - targets[n_training:]).astype(float)
-        error = misses @ misses / len(misses)
+        residuals = (genes.output(inputs(origins[n_training:])) - targets[n_training:]).astype(float)
+        error = residuals @ residuals / len(residuals)
         if not self.windows.paper:
             size = _INPUT_COST * len(genes.cells) + _HIDDEN_NODE_COST * genes.n_hidden
-            error = (error + 1e-6) / (naive_error + 1e-6) * (1 + size / len(misses))
-        return (min(float(error), _WORST) if np.isfinite(error) else _WORST), genes
+            error = (error + _NEGLIGIBLE_ERROR) / (naive_error + _NEGLIGIBLE_ERROR) * (1 + size / len(residuals))
+        if not np.isfinite(error):
+            return _WORST, genes
+        return min(float(error), _WORST), genes
 
 
 def register(
@@ -80,14 +94,29 @@ def register(
         windows: The problem.
         epochs: The training steps in each evaluation.
         n_jobs: How many threads train networks; by default one for each core.
+
+    Raises:
+        ValueError: If `epochs` or `n_jobs` is out of range.
+
+    Example:
+        >>> from deap import creator
+        >>> creator.create("LeastError", base.Fitness, weights=(-1.0,))
+        >>> creator.create("Net", Predictor, fitness=creator.LeastError)
+        >>> toolbox = base.Toolbox()
+        >>> register(toolbox, creator.Net, Windows(np.sin(np.arange(100)), window=4))
+        >>> toolbox.register("select", tools.selBest)
+        >>> population, logbook = eaCycle(toolbox.population(10), toolbox, 0.2, 0.2, ngen=3, verbose=False)
+        >>> logbook.select("nevals")
+        [10, 10, 10, 10]
     """
     inputs = partial(operators.mutInputs, windows=windows)
-    mutations: list[Callable[[Predictor], tuple[Predictor]]] = [operators.mutWeights, inputs, operators.mutTraining]
+    mutations: list[operators.Mutation] = [operators.mutWeights, inputs, operators.mutTraining]
     if len(windows.horizons) > 1:
         mutations.append(partial(operators.mutHorizon, windows=windows))
     if len(windows.windows) > 1:
         mutations.append(partial(operators.mutWindow, windows=windows))
     if not windows.paper:
+        # A mutation that is listed again is that much likelier. The choice of inputs matters most.
         mutations += [inputs, inputs, inputs, operators.mutGrow, operators.mutGrow, operators.mutPrune]
     toolbox.register("individual", tools.initIterate, cls, partial(operators.genPerceptron, windows))
     toolbox.register("evaluate", Evaluator(windows, epochs, n_jobs))
@@ -97,7 +126,7 @@ def register(
 
 
 def eaCycle(
-    population: list[Any],
+    population: list[Predictor],
     toolbox: base.Toolbox,
     cxpb: float,
     mutpb: float,
@@ -108,7 +137,7 @@ def eaCycle(
     *,
     clonepb: float = 0.0,
     callback: Callback | None = None,
-) -> tuple[list[Any], tools.Logbook]:
+) -> tuple[list[Predictor], tools.Logbook]:
     """The article's cycle, with the arguments and results of `eaSimple`.
 
     Every network is evaluated, and so goes on training, in every generation; `halloffame` keeps the image of the
@@ -134,17 +163,23 @@ def eaCycle(
     Raises:
         ValueError: If a share is not a probability, or they add up to more than 1.
     """
-    shares = {"cxpb": cxpb, "mutpb": mutpb, "clonepb": clonepb}
-    if sum(checks.probability(*share) for share in shares.items()) > 1 + 1e-9:
+    total = (
+        checks.probability("cxpb", cxpb) + checks.probability("mutpb", mutpb) + checks.probability("clonepb", clonepb)
+    )
+    if total > 1 + _ROUNDING:
         raise ValueError("cxpb, mutpb and clonepb are shares of a generation, so their sum must be at most 1")
-    n_crossed, n_mutated, n_cloned = (int(share * len(population) + 1e-9) for share in shares.values())
-    n_crossed -= n_crossed % 2
+    n_mutated = int(mutpb * len(population) + _ROUNDING)
+    n_cloned = int(clonepb * len(population) + _ROUNDING)
+    n_crossed = int(cxpb * len(population) + _ROUNDING)
+    n_crossed -= n_crossed % 2  # children come in pairs
     n_kept = len(population) - n_crossed - n_cloned
 
-    def breed(parents: list[Any]) -> list[Any]:
-        groups = tools.selBest(parents, n_kept), toolbox.select(parents, n_cloned), toolbox.select(parents, n_crossed)
-        offspring = [toolbox.clone(parent) for group in groups for parent in group]
-        for i in range(n_kept - n_mutated, n_kept + n_cloned):
+    def breed(parents: list[Predictor]) -> list[Predictor]:
+        kept = tools.selBest(parents, n_kept)
+        cloned = toolbox.select(parents, n_cloned)
+        crossed = toolbox.select(parents, n_crossed)
+        offspring = [toolbox.clone(parent) for parent in (*kept, *cloned, *crossed)]
+        for i in range(n_kept - n_mutated, n_kept + n_cloned):  # the worst that are kept, and the clones
             (offspring[i],) = toolbox.mutate(offspring[i])
         for i in range(n_kept + n_cloned, len(offspring), 2):
             offspring[i : i + 2] = toolbox.mate(offspring[i], offspring[i + 1])

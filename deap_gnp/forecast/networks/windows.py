@@ -6,17 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deap_gnp.forecast.genome import Cell
 from deap_gnp.forecast.networks.screening import screen
 from deap_gnp.forecast.series.gaps import Absent, TooFewRows, regularise
 from deap_gnp.forecast.series.reading import Data, as_table, find_target
-from deap_gnp.forecast.series.view import Scaling, View
+from deap_gnp.forecast.series.view import Cell, Scaling, View
 from deap_gnp.support import checks, tables
 
 Span = int | tuple[int, int]
-MAX_WINDOW = MAX_HORIZON = 1_000
+MAX_WINDOW = 1_000
+MAX_HORIZON = 1_000
 MAX_CELLS = 5_000  # columns x window
 _SCREENED_ROWS = 2_000  # the latest examples, among which hints are sought
+_MIN_EXAMPLES = 4
+_RANKING_PARTS = 4  # the last quarter of the examples ranks the networks
+_MIN_RANKING_EXAMPLES = 2
+# The longest window that is tried by default.
+_LAGS_PER_TENFOLD = 6  # it grows by so many lags with each tenfold of the rows
+_MAX_SEASONAL_WINDOW = 60  # it covers a season, up to this
+_MIN_ROWS_PER_LAG = 5
 
 
 class Split(NamedTuple):
@@ -32,11 +39,30 @@ class Windows:
     """A table prepared for evolution. Its last quarter ranks the networks; all scaling is fitted on the rows before.
 
     Args:
-        data, target: As for `Forecaster.fit`.
-        window, horizon, season, absent, preset: As for `Forecaster`.
+        data: One series or several columns. Its times may be its index or among its columns.
+        target: The column to forecast, if there are several.
+        window: How many rows back the inputs may reach, or an inclusive range to evolve that within.
+        horizon: How many rows ahead networks forecast, or a range.
+        season: The rows in a seasonal cycle; 1 for none. By default it follows from the dates, or a clear pattern.
+        absent: What it means that a step has no row: "zero", "unknown" or "skip", as for `Forecaster`.
+        preset: "paper" for the article's method, which leaves season and trend to the networks.
+
+    Attributes:
+        columns: The names of the columns of numbers.
+        target: The target's place among them.
+        windows: The range of windows to choose from.
+        horizons: The range of horizons to choose from.
+        n_training_rows: The rows from this one on rank the networks, and are never trained on.
 
     Raises:
-        ValueError: As for `Forecaster.fit`.
+        ValueError: If the data are not understood, are too short, or lack many rows and `absent` is not given.
+
+    Example:
+        >>> windows = Windows(np.sin(np.arange(100)), window=(1, 4), horizon=2)
+        >>> windows.cells(2)
+        [(0, 0), (0, 1)]
+        >>> windows.n_training_rows
+        77
     """
 
     def __init__(
@@ -68,23 +94,30 @@ class Windows:
         self.windows = as_range("window", window or (1, _usual_window(n_rows, self.season)), MAX_WINDOW)
         if len(self.columns) * self.windows[-1] > MAX_CELLS:
             raise ValueError(f"columns x window may be at most {MAX_CELLS:,}: give fewer columns or a shorter window")
-        known = np.flatnonzero(~np.isnan(self.values[:, self.target]))
-        usable = known[known >= self.windows[-1] + self.horizons[-1] - 1]
-        if len(usable) < 4:
-            raise TooFewRows(
-                f"too few rows: a window of {self.windows[-1]} and a horizon of {self.horizons[-1]} need "
-                f"{n_rows + 4 - len(usable) if len(usable) else self.windows[-1] + self.horizons[-1] + 3}, not {n_rows}"
-            )
-        self.n_training_rows = int(usable[-max(2, len(usable) // 4)])
+        self.n_training_rows = self._count_training_rows()
         self.view = View(self.fit_scaling(self.n_training_rows), self.values)
         self.splits = {horizon: self._split(horizon) for horizon in self.horizons}
 
     def fit_scaling(self, n_rows: int) -> Scaling:
-        """Return the season, trend and scale of the first rows."""
+        """Fit the season, trend and scale.
+
+        Args:
+            n_rows: How many of the first rows to fit them on.
+
+        Returns:
+            All that is fitted before any network.
+        """
         return Scaling.fit(self.values[:n_rows], self.target, self.season, raw=self.paper)
 
     def cells(self, window: int) -> list[Cell]:
-        """Return every (column, lag) within a window."""
+        """List the inputs that a network may choose from.
+
+        Args:
+            window: How many rows back they may reach.
+
+        Returns:
+            Every (column, lag) within the window.
+        """
         return [(column, lag) for column in range(len(self.columns)) for lag in range(window)]
 
     @cached_property
@@ -94,8 +127,24 @@ class Windows:
         hints = {}
         for horizon, (origins, targets, n_training, _) in self.splits.items():
             recent = slice(max(0, n_training - _SCREENED_ROWS), n_training)
-            hints[horizon] = [cells[i] for i in screen(self.view.inputs(cells, origins[recent])[1:], targets[recent])]
+            cell_values = self.view.inputs(cells, origins[recent])[1:]  # without the bias
+            hints[horizon] = [cells[i] for i in screen(cell_values, targets[recent])]
         return hints
+
+    def _count_training_rows(self) -> int:
+        n_rows = len(self.values)
+        window = self.windows[-1]
+        horizon = self.horizons[-1]
+        first_target = window + horizon - 1  # the first row that every network can forecast
+        known = np.flatnonzero(~np.isnan(self.values[:, self.target]))
+        targets = known[known >= first_target]
+        if len(targets) < _MIN_EXAMPLES:
+            n_needed = max(n_rows, first_target) + _MIN_EXAMPLES - len(targets)
+            raise TooFewRows(
+                f"too few rows: a window of {window} and a horizon of {horizon} need {n_needed}, not {n_rows}"
+            )
+        n_ranking = max(_MIN_RANKING_EXAMPLES, len(targets) // _RANKING_PARTS)
+        return int(targets[-n_ranking])
 
     def _split(self, horizon: int) -> Split:
         origins, targets = self.view.examples(self.windows[-1], horizon)
@@ -110,9 +159,13 @@ def as_range(name: str, span: Span, limit: int) -> range:
     """Return a number, or an inclusive pair, as a range. The `ValueError` for one beyond `limit` gives `name`."""
     ends = span if isinstance(span, Sequence) and not isinstance(span, str) and len(span) == 2 else (span, span)
     low = checks.whole(name, ends[0], 1, limit)
-    return range(low, checks.whole(f"the upper end of {name}", ends[1], low, limit) + 1)
+    high = checks.whole(f"the upper end of {name}", ends[1], low, limit)
+    return range(low, high + 1)
 
 
 def _usual_window(n_rows: int, season: int | None) -> int:
     """Enough for a season, and more for a longer series, but never more than a fifth of the rows."""
-    return max(1, min(n_rows // 5, max(round(6 * np.log10(n_rows)), min((season or 0) + 1, 60))))
+    for_length = round(_LAGS_PER_TENFOLD * np.log10(n_rows))
+    for_season = min((season or 0) + 1, _MAX_SEASONAL_WINDOW)
+    affordable = max(1, n_rows // _MIN_ROWS_PER_LAG)
+    return min(max(for_length, for_season), affordable)

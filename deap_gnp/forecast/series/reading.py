@@ -45,6 +45,15 @@ def read_series(
 
     Raises:
         ValueError: If the file cannot be read, its times are not understood, or it holds several series stacked.
+
+    Example:
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "sales.csv")
+        ...     _ = path.write_text("Quarter,Sales\\n2024 Q1,120\\n2024 Q2,135\\n")
+        ...     table = read_series(path)
+        >>> table["Sales"].to_dict()
+        {Timestamp('2024-01-01 00:00:00'): 120.0, Timestamp('2024-04-01 00:00:00'): 135.0}
     """
     notes: list[str] = []
     table = tables.read_table(path, decimal=decimal, encoding=encoding, sheet=sheet, notes=notes)

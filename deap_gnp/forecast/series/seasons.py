@@ -6,14 +6,27 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-_USUAL_PERIODS = (4, 7, 12, 24, 52)
-_CLEAR_STRENGTH = 0.6  # an undated series has a season only if it explains this share of the changes
+from deap_gnp.forecast.series.linear import TINY
+from deap_gnp.support.storage import Json
+
+_USUAL_PERIODS = (4, 7, 12, 24, 52)  # tried on a series whose dates give none
+_MIN_CYCLES = 3  # to find a period in such a series
+_CLEAR_STRENGTH = 0.6  # it has a season only if that explains this share of the changes
 _STRENGTH_MARGIN = 0.05  # a shorter period wins if it comes this close to the strongest
+_MULTIPLICATIVE_MARGIN = 1.2  # factors are the usual case, so they win with up to so many times the noise of terms
+_ROUNDING = 1e-12  # changes that vary by a smaller share of their squares are constant
 
 
 @dataclass(frozen=True)
 class Seasons:
-    effects: np.ndarray  # for each phase, from the series' first row: a term, or the log of a factor
+    """A seasonal pattern. A row's phase is its place in the cycle, counted from the fitted series' first row.
+
+    Attributes:
+        effects: For each phase, a term or the log of a factor. A single 0 means that there is no season.
+        multiplicative: Whether they are factors.
+    """
+
+    effects: np.ndarray
     multiplicative: bool
 
     @classmethod
@@ -21,31 +34,39 @@ class Seasons:
         """Estimate the pattern by classical decomposition. Without a period, accept only an unmistakable one."""
         values = pd.Series(values).interpolate(limit_direction="both").to_numpy()
         if period is None:
-            strengths = {p: _strength(values, p) for p in _USUAL_PERIODS if len(values) >= 3 * p}
-            best = max(strengths.values(), default=0)
-            needed = max(_CLEAR_STRENGTH, best - _STRENGTH_MARGIN)
-            period = next((p for p, strength in strengths.items() if strength > needed), 1)
-        if period == 1 or len(values) < 2 * period + 2:
-            return cls(np.zeros(1), False)
+            period = _find_period(values)
+        if period == 1 or len(values) < 2 * period + 2:  # each phase needs a row, and the noise a few more
+            return cls(np.zeros(1), multiplicative=False)
 
-        effects, noise = _decompose(values, period)
+        effects, noise = decompose(values, period)
         multiplicative = False
         if values.min() > 0:
-            log_effects, log_noise = _decompose(np.log(values), period)
-            # Factors are the usual case, so terms must fit clearly better.
-            multiplicative = bool(log_noise * np.exp(2 * np.log(values).mean()) < 1.2 * noise)
-            if multiplicative:
-                effects, noise = log_effects, log_noise
+            logs = np.log(values)
+            log_effects, log_noise = decompose(logs, period)
+            noise_of_factors = log_noise * np.exp(2 * logs.mean())  # in the series' own units
+            if noise_of_factors < _MULTIPLICATIVE_MARGIN * noise:
+                multiplicative = True
+                effects = log_effects
+                noise = log_noise
         # James-Stein: keep the share of the pattern's variance that noise does not explain.
-        chance = noise / (len(values) / period - 1)
-        return cls(effects * max(0.0, 1 - chance / max(effects.var(ddof=1), 1e-300)), multiplicative)
+        sampling_variance = noise / (len(values) / period - 1)
+        shrinkage = max(0.0, 1 - sampling_variance / max(effects.var(ddof=1), TINY))
+        return cls(effects * shrinkage, multiplicative)
+
+    @classmethod
+    def from_json(cls, fields: Json) -> Self:
+        """Return the pattern that was saved as these fields."""
+        return cls(np.array(fields["effects"]), fields["multiplicative"])
 
     def remove(self, values: np.ndarray, first_row: int = 0) -> np.ndarray:
+        """Take the pattern out of consecutive values."""
         effects = self._at(first_row + np.arange(len(values)))
         return values * np.exp(-effects) if self.multiplicative else values - effects
 
     def restore(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return values * np.exp(self._at(rows)) if self.multiplicative else values + self._at(rows)
+        """Put the pattern back into the values of these rows."""
+        effects = self._at(rows)
+        return values * np.exp(effects) if self.multiplicative else values + effects
 
     def find_phase(self, values: np.ndarray) -> int:
         """Return the phase of the first value: the one that leaves the smoothest series."""
@@ -55,19 +76,36 @@ class Seasons:
         return self.effects[rows % len(self.effects)]
 
 
-def _decompose(values: np.ndarray, period: int) -> tuple[np.ndarray, float]:
+def decompose(values: np.ndarray, period: int) -> tuple[np.ndarray, float]:
     """Return each phase's mean distance from a centred moving average, and the variance around those means."""
-    weights = np.ones(period) / period if period % 2 else np.convolve(np.ones(period) / period, [0.5, 0.5])
+    weights = np.ones(period) / period
+    if period % 2 == 0:
+        weights = np.convolve(weights, [0.5, 0.5])  # so that the average is centred on a row
     rows = np.arange(period // 2, len(values) - period // 2)
     detrended = values[rows] - np.convolve(values, weights, "valid")
-    means = np.bincount(rows % period, detrended) / np.bincount(rows % period)
-    return means - means.mean(), float(((detrended - means[rows % period]) ** 2).sum() / (len(rows) - period))
+    phases = rows % period
+    means = _mean_by_phase(detrended, phases)
+    noise = ((detrended - means[phases]) ** 2).sum() / (len(rows) - period)
+    return means - means.mean(), float(noise)
+
+
+def _find_period(values: np.ndarray) -> int:
+    """Return the shortest of the usual periods that is clearly there, or 1."""
+    strengths = {period: _strength(values, period) for period in _USUAL_PERIODS if len(values) >= _MIN_CYCLES * period}
+    strongest = max(strengths.values(), default=0)
+    needed = max(_CLEAR_STRENGTH, strongest - _STRENGTH_MARGIN)
+    return min((period for period, strength in strengths.items() if strength > needed), default=1)
 
 
 def _strength(values: np.ndarray, period: int) -> float:
     """The share of the variance of the changes that a pattern of this period explains, adjusted for its size."""
     changes = np.diff(np.log(values) if values.min() > 0 else values)
+    if changes.var() <= _ROUNDING * (changes**2).mean():
+        return 0.0
     phases = np.arange(len(changes)) % period
-    rest = changes - (np.bincount(phases, changes) / np.bincount(phases))[phases]
-    strength = 1 - rest.var(ddof=period) / max(changes.var(ddof=1), 1e-300)
-    return float(strength) if changes.var() > 1e-12 * (changes**2).mean() else 0.0
+    residuals = changes - _mean_by_phase(changes, phases)[phases]
+    return float(1 - residuals.var(ddof=period) / max(changes.var(ddof=1), TINY))
+
+
+def _mean_by_phase(values: np.ndarray, phases: np.ndarray) -> np.ndarray:
+    return np.bincount(phases, values) / np.bincount(phases)

@@ -105,12 +105,8 @@ def test_stacked_series_are_never_joined(read, header, spell):
 
 
 def test_one_named_series_is_read(read):
-    assert read(csv("unique_id,ds,y", [f"a,{row},{row}.5" for row in (4, 3, 2, 1)]))["y"].tolist() == [
-        1.5,
-        2.5,
-        3.5,
-        4.5,
-    ]
+    rows = [f"a,{row},{row}.5" for row in (4, 3, 2, 1)]
+    assert read(csv("unique_id,ds,y", rows))["y"].tolist() == [1.5, 2.5, 3.5, 4.5]
 
 
 @pytest.mark.parametrize(("zone", "day"), [("America/New_York", "2021-11-06"), ("Australia/Sydney", "2021-04-03")])
@@ -139,3 +135,24 @@ def test_less_than_one_is_a_half(tmp_path, caplog):
 def test_a_decimal_mark_is_never_guessed(read):
     with pytest.raises(ValueError, match="decimal"):
         read(csv("Month,Preis", [f'{month:%Y-%m},"1,{value}"' for month, value in zip(MONTHS, SALES, strict=True)]))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "month,sales\n2020-01,1200.5\n2020-02,1300\n2020-03,\n",
+        "Sales report\n\nmonth;sales\n01.03.2020;\n01.02.2020;1.300\n\n01.01.2020;1.200,5\n",
+        'month,sales\nJan 2020,"$1,200.50"\nFeb 2020,"$1,300"\nMar 2020,n/a\n',
+    ],
+)
+def test_files_as_people_save_them(tmp_path, text):
+    (tmp_path / "sales.csv").write_text(text)
+    sales = read_series(tmp_path / "sales.csv")["sales"].dropna()
+    assert sales.to_dict() == {pd.Timestamp("2020-01-01"): 1200.5, pd.Timestamp("2020-02-01"): 1300}
+
+
+def test_one_column_with_decimal_commas(tmp_path):
+    (tmp_path / "sales.csv").write_text("Umsatz\n100,5\n106,0\n")
+    assert read_series(tmp_path / "sales.csv", decimal=",")["Umsatz"].tolist() == [100.5, 106]
+    with pytest.raises(ValueError, match="decimal"):
+        read_series(tmp_path / "sales.csv")
