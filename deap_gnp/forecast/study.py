@@ -1,7 +1,9 @@
 """What the command reports: an honest test on held-out rows, and then a forecast from all of them."""
 
 import copy
-from collections.abc import Hashable
+import logging
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -44,11 +46,12 @@ class Study:
         self.test: pd.DataFrame | None = None
         self._earlier = copy.copy(forecaster)
         self._earlier.checkpoint = forecaster.checkpoint and Path(forecaster.checkpoint, "held-out")
-        try:
-            self._earlier.fit(self.table.iloc[:-n_held], target, progress=lambda done: progress((1 + done) / 2))
-        except TooFewRows:
-            return
-        test = self._earlier.backtest(self.table, n_held)
+        with _without_notes():  # the first fit has said all there is to say of these rows
+            try:
+                self._earlier.fit(self.table.iloc[:-n_held], target, progress=lambda done: progress((1 + done) / 2))
+            except TooFewRows:
+                return
+            test = self._earlier.backtest(self.table, n_held)
         self.test = test if len(test) else None
 
     def errors(self) -> pd.DataFrame:
@@ -88,3 +91,18 @@ class Study:
             "held_out": None if self.test is None else self.errors().to_dict("index"),
             "forecast": self.future.rename_axis("time").reset_index().to_dict("records"),
         }
+
+
+@contextmanager
+def _without_notes() -> Iterator[None]:
+    """Hold back what `tables.report` says about the data."""
+
+    def reject(_: logging.LogRecord) -> bool:
+        return False
+
+    logger = logging.getLogger("deap_gnp")
+    logger.addFilter(reject)
+    try:
+        yield
+    finally:
+        logger.removeFilter(reject)
