@@ -81,23 +81,13 @@ def as_table(data: Data, notes: list[str], values: Collection[Hashable] = ()) ->
     if table.empty or table.size > MAX_CELLS:
         raise ValueError(f"the data must have 1 to {MAX_CELLS:,} cells, not {table.size:,}")
     table = _with_plain_names(table)
-    if not labelled:
-        return _numbers(table, None, notes)
-
-    index = table.index.to_timestamp() if isinstance(table.index, pd.PeriodIndex) else table.index
-    if isinstance(index, pd.DatetimeIndex):
-        return _in_order(table, Times(index, []), None, notes)
-    if not pd.api.types.is_integer_dtype(index):
-        table = _index_as_columns(table)
-        return _in_order(table, find_times(table, None, values), None, notes)
-    # Whole numbers are often only row labels, so times among the columns come first.
-    if index.name is None and (times := find_times(table, None, values)):
-        return _in_order(table, times, None, notes)
-    with_index = _index_as_columns(table)
-    times = find_times(with_index, None, values)
-    if times and (index.name is not None or isinstance(times.index, pd.DatetimeIndex)):
-        return _in_order(with_index, times, None, notes)
-    return _in_order(table, None if index.name is None else Times(index, []), None, notes)
+    try:
+        return _by_its_times(table, values, notes) if labelled else _numbers(table, None, notes)
+    except tables.DoubtfulDecimal as error:
+        raise ValueError(
+            f"the text {error.doubt}: turn it into numbers first, "
+            "for example by reading its file with read_series(path, decimal='.') or decimal=','"
+        ) from None
 
 
 def find_target(table: pd.DataFrame, target: Hashable) -> Hashable:
@@ -121,6 +111,24 @@ def find_target(table: pd.DataFrame, target: Hashable) -> Hashable:
 def spell(time: object) -> str:
     """Return a row's time as a message gives it."""
     return str(time).removesuffix(" 00:00:00")
+
+
+def _by_its_times(table: pd.DataFrame, values: Collection[Hashable], notes: list[str]) -> pd.DataFrame:
+    """Order a DataFrame by the times in its index, or else by those among its columns."""
+    index = table.index.to_timestamp() if isinstance(table.index, pd.PeriodIndex) else table.index
+    if isinstance(index, pd.DatetimeIndex):
+        return _in_order(table, Times(index, []), None, notes)
+    if not pd.api.types.is_integer_dtype(index):
+        table = _index_as_columns(table)
+        return _in_order(table, find_times(table, None, values), None, notes)
+    # Whole numbers are often only row labels, so times among the columns come first.
+    if index.name is None and (times := find_times(table, None, values)):
+        return _in_order(table, times, None, notes)
+    with_index = _index_as_columns(table)
+    times = find_times(with_index, None, values)
+    if times and (index.name is not None or isinstance(times.index, pd.DatetimeIndex)):
+        return _in_order(with_index, times, None, notes)
+    return _in_order(table, None if index.name is None else Times(index, []), None, notes)
 
 
 def _with_plain_names(table: pd.DataFrame) -> pd.DataFrame:

@@ -4,10 +4,11 @@ import logging
 
 from deap_gnp.support.tables.dates import has_zone, join_date_and_time, parse_dates, without_zone
 from deap_gnp.support.tables.files import read_table
-from deap_gnp.support.tables.numbers import parse_numbers
+from deap_gnp.support.tables.numbers import DoubtfulDecimal, parse_numbers
 from deap_gnp.support.tables.order import check_order
 
 __all__ = [
+    "DoubtfulDecimal",
     "check_order",
     "has_zone",
     "join_date_and_time",

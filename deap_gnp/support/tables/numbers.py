@@ -27,6 +27,17 @@ _GROUPED_RATIO = 50
 _GROUPED_WITNESSES = 3
 
 
+class DoubtfulDecimal(ValueError):
+    """The cells do not show their decimal mark. `doubt` says so without the remedy, which depends on the caller."""
+
+    def __init__(self, doubt: str) -> None:
+        super().__init__(doubt)
+        self.doubt = doubt
+
+    def __str__(self) -> str:
+        return f"{self.doubt}: pass decimal='.' or decimal=',' (in the command, --decimal)"
+
+
 def parse_numbers(table: pd.DataFrame, decimal: str | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Read a table's cells as numbers. One decimal mark holds for the whole table.
 
@@ -125,10 +136,7 @@ def _find_decimal(texts: list[pd.Series], has_fractions: bool) -> str:
     for thousands_mark, decimal_mark in (",", "."), (".", ","):
         if any(looks_grouped(_to_float(sample, thousands_mark)) for sample in samples if _has(sample, thousands_mark)):
             return decimal_mark
-    raise ValueError(
-        f"{marked.iloc[0]} could have a decimal mark or a thousands mark: "
-        "pass decimal='.' or decimal=',' (in the command, --decimal)"
-    )
+    raise DoubtfulDecimal(f"{marked.iloc[0]} could have a decimal mark or a thousands mark")
 
 
 def _has(text: pd.Series, mark: str) -> bool:

@@ -156,3 +156,9 @@ def test_one_column_with_decimal_commas(tmp_path):
     assert read_series(tmp_path / "sales.csv", decimal=",")["Umsatz"].tolist() == [100.5, 106]
     with pytest.raises(ValueError, match="decimal"):
         read_series(tmp_path / "sales.csv")
+
+
+@pytest.mark.parametrize("form", [list, pd.Series, lambda cells: pd.DataFrame({"month": MONTHS, "sales": cells})])
+def test_a_doubtful_mark_in_memory_gets_a_remedy_that_can_be_followed(form):
+    with pytest.raises(ValueError, match=r"1,100 could have .* numbers first, .* read_series\(path, decimal="):
+        Windows(form([f"1,{value}" for value in SALES]))
