@@ -117,7 +117,9 @@ class Forecaster:
         max_lags = windows.windows[-1]
         n_threads = count_jobs(self.n_jobs)
         settings = self._settings() | {"target": windows.target}
-        search = [SEARCH_VERSION, windows.season]
+        search: list[object] = [SEARCH_VERSION, windows.season]
+        if windows.clock:
+            search.append(vars(windows.clock))
         with open_checkpoint(self.checkpoint, settings, [windows.values], search) as checkpoint, seeded(self.seed):
             finalists = evolve_finalists(windows, self.n_jobs, checkpoint, progress or (lambda _: None))
             if windows.paper:
@@ -310,6 +312,8 @@ class Forecaster:
             raise ValueError(f"too few rows: the history has {len(table)}, and the window is {self.window_}")
         dated = isinstance(table.index, pd.DatetimeIndex) and self._calendar.dated and self.absent != "skip"
         numbered = labelled and not self._calendar.dated and not isinstance(table.index, pd.DatetimeIndex)
+        if dated and (clock := model.scaling.seasons.clock):
+            table = table.set_axis(clock.localise(table.index))
         if dated or (numbered and self.absent in ("zero", "unknown")):
             table = fill(table, self.target_, self._calendar, self.absent, notes)
         table = table.reindex(columns=self.columns_)

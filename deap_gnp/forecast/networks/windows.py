@@ -90,6 +90,7 @@ class Windows:
 
         n_rows = len(self.values)
         self.season = self.calendar.season(n_rows) if season is None else checks.whole("season", season, 1)
+        self.clock = None if absent == "skip" else self.calendar.local_clock(n_rows, self.season)
         self.horizons = as_range("horizon", horizon, MAX_HORIZON)
         self.windows = as_range("window", window or (1, _usual_window(n_rows, self.season)), MAX_WINDOW)
         if len(self.columns) * self.windows[-1] > MAX_CELLS:
@@ -107,7 +108,7 @@ class Windows:
         Returns:
             All that is fitted before any network.
         """
-        return Scaling.fit(self.values[:n_rows], self.target, self.season, raw=self.paper)
+        return Scaling.fit(self.values[:n_rows], self.target, self.season, self.clock, raw=self.paper)
 
     def cells(self, window: int) -> list[Cell]:
         """List the inputs that a network may choose from.

@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.tseries.frequencies import to_offset
 
 from deap_gnp.forecast.series import grids, spacing
-from deap_gnp.forecast.series.grids import DAY, WEEK
+from deap_gnp.forecast.series.grids import DAY, HOUR, WEEK
 
 _MONTHS_IN = {"M": 1, "Q": 3, "Y": 12}
 _MONTHLY_FREQUENCY = re.compile(r"(?P<count>\d*)(?P<business>B?)(?P<unit>[MQY])(?P<edge>[SE])(-[A-Z]{3})?")
@@ -110,6 +110,15 @@ class Calendar:
             rows_in_day = DAY // self._duration
             return rows_in_day if rows_in_day <= min(n_rows // 2, _MAX_SEASON) else None
         return {DAY: 7, WEEK: _WEEKS_IN_YEAR}.get(self._duration)
+
+    def local_clock(self, n_rows: int, season: int | None) -> grids.LocalClock | None:
+        """Return the clock that a season of whole days follows, if so many rows up to the last go by elapsed time."""
+        if not self.zone or not season or not isinstance(self.grid, grids.DurationGrid):
+            return None
+        if self._duration > HOUR or season * self._duration % DAY:
+            return None
+        first = self.grid.times(np.array([1 - n_rows]))[0]
+        return grids.LocalClock(first.isoformat(), self._duration, self.zone)
 
     def after(self, steps: int) -> pd.Index:
         """Return the times of so many rows after the last."""

@@ -94,6 +94,30 @@ class DurationGrid:
 
 
 @dataclass(frozen=True)
+class LocalClock:
+    """Recounts evenly spaced rows by a zone's clock, which skips an hour in spring and repeats one in autumn.
+
+    Attributes:
+        first: The time of row 0 in ISO form, with its offset.
+        step: The duration between rows.
+        zone: The name of the time zone.
+    """
+
+    first: str
+    step: int
+    zone: str
+
+    def recount(self, rows: np.ndarray) -> np.ndarray:
+        """Return how many steps the clock shows to have passed since row 0."""
+        grid = DurationGrid(pd.Timestamp(self.first).tz_convert(self.zone), self.step)
+        return grid.rows(grid.times(rows).tz_localize(None))
+
+    def localise(self, dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
+        """Take dates that have no zone as readings of this clock."""
+        return dates if dates.tz else _in_zone(dates, pd.Timestamp(self.first).tz_convert(self.zone))
+
+
+@dataclass(frozen=True)
 class WeekGrid:
     """The same times in every week. `open_times` are their `clock` readings in the first week, in order."""
 

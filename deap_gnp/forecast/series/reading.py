@@ -154,7 +154,9 @@ def _in_order(table: pd.DataFrame, times: Times | None, decimal: str | None, not
     if times is not None:
         table = _with_index(table, times)
     _refuse_stacked_series(table)
-    numbers = _merge_autumn_hours(_numbers(table, decimal, notes), notes)
+    numbers = _numbers(table, decimal, notes)
+    if (times and times.clocks_went_back) or _repeats_autumn_hours(numbers.index):
+        numbers = _average_repeated_times(numbers, notes)
     if not isinstance(numbers.index, pd.DatetimeIndex):
         _refuse_unread_times(table, numbers, has_times=times is not None)
     if numbers.index.has_duplicates:
@@ -215,23 +217,26 @@ def _refuse_stacked_series(table: pd.DataFrame) -> None:
             )
 
 
-def _merge_autumn_hours(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Average the two passes through the hour that local clocks repeat, so that each day keeps its shape."""
-    if not isinstance(table.index, pd.DatetimeIndex) or table.index.tz or table.index.is_unique:
-        return table
-    repeated = table.index[table.index.duplicated()]
+def _repeats_autumn_hours(times: pd.Index) -> bool:
+    """Whether local times come twice just where and when clocks go back."""
+    if not isinstance(times, pd.DatetimeIndex) or times.tz or times.is_unique:
+        return False
+    repeated = times[times.duplicated()]
     hours = repeated.floor("h").unique()
-    clocks_went_back = (
+    return bool(
         repeated.is_unique
         and hours.year.is_unique
         and hours.month.isin(_AUTUMN_MONTHS).all()
         and hours.hour.isin(_NIGHT_HOURS).all()
         and (hours.day_of_week >= 5).all()
-        and (hours + pd.Timedelta(hours=1)).isin(table.index.floor("h")).all()
+        and (hours + pd.Timedelta(hours=1)).isin(times.floor("h")).all()
     )
-    if not clocks_went_back:
-        return table
-    notes.append(f"averaged the hour that came twice when the clocks went back, at {hours[0]}")
+
+
+def _average_repeated_times(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Average the two passes through the hour that local clocks repeat, so that each day keeps its shape."""
+    first_hour = table.index[table.index.duplicated()][0].floor("h")
+    notes.append(f"averaged the hour that came twice when the clocks went back, at {first_hour}")
     return table.groupby(level=0, sort=False).mean()
 
 

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from deap_gnp.forecast.series.grids import LocalClock
 from deap_gnp.forecast.series.linear import TINY
 from deap_gnp.support.storage import Json
 
@@ -24,13 +25,15 @@ class Seasons:
     Attributes:
         effects: For each phase, a term or the log of a factor. A single 0 means that there is no season.
         multiplicative: Whether they are factors.
+        clock: The clock by which phases are counted, if it may be put forward or back.
     """
 
     effects: np.ndarray
     multiplicative: bool
+    clock: LocalClock | None = None
 
     @classmethod
-    def fit(cls, values: np.ndarray, period: int | None) -> Self:
+    def fit(cls, values: np.ndarray, period: int | None, clock: LocalClock | None = None) -> Self:
         """Estimate the pattern by classical decomposition. Without a period, accept only an unmistakable one."""
         values = pd.Series(values).interpolate(limit_direction="both").to_numpy()
         if period is None:
@@ -38,11 +41,11 @@ class Seasons:
         if period == 1 or len(values) < 2 * period + 2:  # each phase needs a row, and the noise a few more
             return cls(np.zeros(1), multiplicative=False)
 
-        effects, noise = decompose(values, period)
+        effects, noise = decompose(values, period, clock)
         multiplicative = False
         if values.min() > 0:
             logs = np.log(values)
-            log_effects, log_noise = decompose(logs, period)
+            log_effects, log_noise = decompose(logs, period, clock)
             noise_of_factors = log_noise * np.exp(2 * logs.mean())  # in the series' own units
             if noise_of_factors < _MULTIPLICATIVE_MARGIN * noise:
                 multiplicative = True
@@ -51,12 +54,13 @@ class Seasons:
         # James-Stein: keep the share of the pattern's variance that noise does not explain.
         sampling_variance = noise / (len(values) / period - 1)
         shrinkage = max(0.0, 1 - sampling_variance / max(effects.var(ddof=1), TINY))
-        return cls(effects * shrinkage, multiplicative)
+        return cls(effects * shrinkage, multiplicative, clock)
 
     @classmethod
     def from_json(cls, fields: Json) -> Self:
         """Return the pattern that was saved as these fields."""
-        return cls(np.array(fields["effects"]), fields["multiplicative"])
+        clock = LocalClock(**fields["clock"]) if fields.get("clock") else None
+        return cls(np.array(fields["effects"]), fields["multiplicative"], clock)
 
     def remove(self, values: np.ndarray, first_row: int = 0) -> np.ndarray:
         """Take the pattern out of consecutive values."""
@@ -73,18 +77,18 @@ class Seasons:
         return min(range(len(self.effects)), key=lambda row: np.nansum(np.diff(self.remove(values, row)) ** 2))
 
     def _at(self, rows: np.ndarray) -> np.ndarray:
-        return self.effects[rows % len(self.effects)]
+        return self.effects[_phases(rows, len(self.effects), self.clock)]
 
 
-def decompose(values: np.ndarray, period: int) -> tuple[np.ndarray, float]:
+def decompose(values: np.ndarray, period: int, clock: LocalClock | None = None) -> tuple[np.ndarray, float]:
     """Return each phase's mean distance from a centred moving average, and the variance around those means."""
     weights = np.ones(period) / period
     if period % 2 == 0:
         weights = np.convolve(weights, [0.5, 0.5])  # so that the average is centred on a row
     rows = np.arange(period // 2, len(values) - period // 2)
     detrended = values[rows] - np.convolve(values, weights, "valid")
-    phases = rows % period
-    means = _mean_by_phase(detrended, phases)
+    phases = _phases(rows, period, clock)
+    means = _mean_by_phase(detrended, phases, period)
     noise = ((detrended - means[phases]) ** 2).sum() / (len(rows) - period)
     return means - means.mean(), float(noise)
 
@@ -103,9 +107,15 @@ def _strength(values: np.ndarray, period: int) -> float:
     if changes.var() <= _ROUNDING * (changes**2).mean():
         return 0.0
     phases = np.arange(len(changes)) % period
-    residuals = changes - _mean_by_phase(changes, phases)[phases]
+    residuals = changes - _mean_by_phase(changes, phases, period)[phases]
     return float(1 - residuals.var(ddof=period) / max(changes.var(ddof=1), TINY))
 
 
-def _mean_by_phase(values: np.ndarray, phases: np.ndarray) -> np.ndarray:
-    return np.bincount(phases, values) / np.bincount(phases)
+def _phases(rows: np.ndarray, period: int, clock: LocalClock | None) -> np.ndarray:
+    return (clock.recount(rows) if clock else rows) % period
+
+
+def _mean_by_phase(values: np.ndarray, phases: np.ndarray, period: int) -> np.ndarray:
+    """A phase that has no row, as when the clocks skipped its only one, gets 0."""
+    counts = np.bincount(phases, minlength=period)
+    return np.bincount(phases, values, minlength=period) / np.maximum(counts, 1)

@@ -27,6 +27,7 @@ _SPREADSHEET_DAYS = (20_000, 80_000)  # 1954 to 2119
 _COMPACT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d)?"
 _MAX_COUNTER = 1e5  # larger numbers in a column of times are dates such as 202401, or seconds since 1970
 _SAMPLE_SIZE = 200
+_CLOCK_CHANGE = pd.Timedelta(hours=1)
 
 
 class Times(NamedTuple):
@@ -34,6 +35,7 @@ class Times(NamedTuple):
 
     index: pd.Index
     columns: list[Hashable]
+    clocks_went_back: bool = False  # whether offsets show that this is why some times come twice
 
 
 def find_times(table: pd.DataFrame, dayfirst: bool | None, values: Collection[Hashable] = ()) -> Times | None:
@@ -90,11 +92,30 @@ def _from_text(table: pd.DataFrame, dayfirst: bool | None) -> Times | None:
         if years is not None:
             return Times(years, [name])
         dates = None if pd.api.types.is_datetime64_any_dtype(column) else periods.parse_periods(column)
-        if dates is None:
-            dates = tables.parse_dates(column, dayfirst)
-        if dates.notna().mean() > 0.5:
-            return Times(dates, [name])
+        times = _from_dates(column, dayfirst) if dates is None else Times(dates, [name])
+        if times.index.notna().mean() > 0.5:
+            return times
     return None
+
+
+def _from_dates(column: pd.Series, dayfirst: bool | None) -> Times:
+    """Keep times of day local where the column says how, since opening hours and daily seasons go by that clock."""
+    dates = tables.parse_dates(column, dayfirst)  # in UTC, if they have a zone and are finer than days
+    as_read = Times(dates, [column.name])
+    if not tables.has_zone(column) or dates.dropna().normalize().is_unique or _are_days(dates):
+        return as_read
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return Times(pd.DatetimeIndex(column), [column.name])
+    local = tables.parse_dates(column, dayfirst, local=True)
+    offsets = local - dates
+    if offsets.max() - offsets.min() > _CLOCK_CHANGE:  # several places' clocks, which only UTC puts in order
+        return as_read
+    return Times(local, [column.name], clocks_went_back=local.dropna().has_duplicates and dates.dropna().is_unique)
+
+
+def _are_days(dates: pd.DatetimeIndex) -> bool:
+    """Whether all have the same time of day."""
+    return (dates - dates.normalize()).nunique() <= 1
 
 
 def _from_year_and_period(table: pd.DataFrame, numbers: dict[Hashable, pd.Series]) -> Times | None:
@@ -126,7 +147,7 @@ def _with_day_of_month(times: Times, numbers: dict[Hashable, pd.Series]) -> Time
 
 def _with_time_of_day(times: Times, table: pd.DataFrame) -> Times:
     """Where dates repeat, add a column of clock times, or one of numbered hours."""
-    if not isinstance(times.index, pd.DatetimeIndex) or not times.index.has_duplicates:
+    if not isinstance(times.index, pd.DatetimeIndex) or not times.index.has_duplicates or not _are_days(times.index):
         return times
     for name, column in table.drop(columns=times.columns).items():
         if _word(name) in _HOUR_NAMES and _holds_numbers(column):

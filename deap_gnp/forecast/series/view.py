@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from deap_gnp.forecast.series.grids import LocalClock
 from deap_gnp.forecast.series.seasons import Seasons
 from deap_gnp.forecast.series.trend import N_SMOOTHER_FIELDS, Trend
 from deap_gnp.support.storage import Json
@@ -39,9 +40,9 @@ class Scaling:
     spreads: np.ndarray
 
     @classmethod
-    def fit(cls, values: np.ndarray, target: int, season: int | None, raw: bool) -> Self:
+    def fit(cls, values: np.ndarray, target: int, season: int | None, clock: LocalClock | None, raw: bool) -> Self:
         """Fit rows of a table. `raw` leaves season and trend to the networks."""
-        seasons = Seasons.fit(values[:, target], 1 if raw else season)
+        seasons = Seasons.fit(values[:, target], 1 if raw else season, clock)
         adjusted = _adjust(values, target, seasons, 0)
         series = adjusted[:, target].copy()
         trend = Trend.constant(series) if raw else Trend.fit(series, has_causes=values.shape[1] > 1)

@@ -28,12 +28,13 @@ _UNIX_UNITS = ("s", "ms", "us", "ns")
 _LEAST_UNIX = 3e7  # a year of seconds
 
 
-def parse_dates(column: pd.Series, dayfirst: bool | None = None) -> pd.DatetimeIndex:
+def parse_dates(column: pd.Series, dayfirst: bool | None = None, *, local: bool = False) -> pd.DatetimeIndex:
     """Read a column of dates. Where they can be read in several ways, the order of the rows decides.
 
     Args:
         column: Text, numbers or dates, in the file's own order.
         dayfirst: Whether 01/02/2024 is in February. By default the column must show it.
+        local: Whether to keep the times of day that text gives, and ignore offsets such as +02:00.
 
     Returns:
         The dates without a time zone, as `without_zone` gives them, and NaT for each cell that is not one.
@@ -52,7 +53,7 @@ def parse_dates(column: pd.Series, dayfirst: bool | None = None) -> pd.DatetimeI
         return _from_numbers(quarters[0] * 10_000 + (3 * quarters[1] - 2) * 100 + 1, dayfirst)
     if text.str.fullmatch(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?").all():  # the usual, and quick
         return pd.DatetimeIndex(pd.to_datetime(text, format="ISO8601", errors="coerce"))
-    return _from_text(text, dayfirst)
+    return _from_text(text, dayfirst, ignore_offsets=local)
 
 
 def has_zone(column: pd.Series) -> bool:
@@ -112,7 +113,7 @@ def _mostly(sample: pd.Series, pattern: str) -> bool:
     return bool(2 * sample.str.fullmatch(pattern).sum() > len(sample))
 
 
-def _from_text(text: pd.Series, dayfirst: bool | None) -> pd.DatetimeIndex:
+def _from_text(text: pd.Series, dayfirst: bool | None, ignore_offsets: bool) -> pd.DatetimeIndex:
     days = []
     times = []
     known: dict[str, tuple[float, float | None]] = {"": (0.0, None)}  # the same few times come again every day
@@ -126,7 +127,7 @@ def _from_text(text: pd.Series, dayfirst: bool | None) -> pd.DatetimeIndex:
 
     seconds, offsets = np.array(times, dtype=float).reshape(-1, 2).T
     local = parse_days(pd.Series(days, dtype=object), dayfirst) + _duration(seconds)
-    if np.isnan(offsets).all():
+    if ignore_offsets or np.isnan(offsets).all():
         return local
     return _local_or_utc(local, local - _duration(np.nan_to_num(offsets)))
 
