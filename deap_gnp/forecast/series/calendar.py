@@ -14,6 +14,7 @@ from deap_gnp.forecast.series.grids import DAY, HOUR, WEEK
 _MONTHS_IN = {"M": 1, "Q": 3, "Y": 12}
 _MONTHLY_FREQUENCY = re.compile(r"(?P<count>\d*)(?P<business>B?)(?P<unit>[MQY])(?P<edge>[SE])(-[A-Z]{3})?")
 _HALF_MONTHS = ("SMS-15", "SMS-16", "SME-15")  # the 1st and 15th; the 1st and 16th; the 15th and the last day
+_HALF_MONTH_DAYS = 5  # such dates fall on no more days of the month than the 15th and the 28th to 31st
 _WEEKS_IN_YEAR = 52
 _MAX_SEASON = 2_016  # a week of five-minute rows. Estimating a season takes time in proportion to its length
 
@@ -49,7 +50,7 @@ class Calendar:
         zone = _zone_name(times)
         if months := spacing.step_in_months(times):
             return cls(times[-1].isoformat(), f"{months}MS", zone, day=spacing.day_of_month(times))
-        if times.day.nunique() <= 5 and len(times) == times.normalize().nunique():
+        if times.day.nunique() <= _HALF_MONTH_DAYS and len(times) == times.normalize().nunique():
             for frequency in _HALF_MONTHS:
                 if all(map(to_offset(frequency).is_on_offset, times)):
                     return cls(times[-1].isoformat(), frequency, zone)

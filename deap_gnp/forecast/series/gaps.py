@@ -62,7 +62,8 @@ def regularise(table: pd.DataFrame, target: Hashable, absent: Absent | None, not
     if absent == "skip":
         return RegularTable(table, Calendar.evenly(table.index) if mostly_absent else calendar)
     if absent is None and (mostly_absent or _has_many_gaps(table[target], rows, calendar)):
-        first_absent = calendar.grid.times(rows[:-1][np.diff(rows) > 1][:1] + 1)[0]
+        before_gaps = rows[:-1][np.diff(rows) > 1]
+        first_absent = calendar.grid.times(before_gaps[:1] + 1)[0]
         n_steps = rows[-1] - rows[0] + 1
         raise ValueError(
             f"{n_steps - len(np.unique(rows)):,} of {n_steps:,} steps of {calendar.step} have no row, the first at "

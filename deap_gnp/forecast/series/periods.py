@@ -23,6 +23,7 @@ _SPELLINGS = (
 )
 _FISCAL_YEAR = r"^(?:fy\s?)?(?P<start>\d{4}|\d\d)\s?[-/\N{EN DASH}]\s?(?P<end>\d{4}|\d\d)$"
 _SAMPLE_SIZE = 50
+_YEARS_AHEAD = 10  # a table may have rows that are yet to be filled, so a two-digit year may lie this far ahead
 
 
 def parse_periods(column: pd.Series) -> pd.DatetimeIndex | None:
@@ -107,8 +108,8 @@ def _dates(years: pd.Series, months: pd.Series | int, day: int) -> pd.DatetimeIn
 
 
 def _full_years(years: pd.Series) -> pd.Series:
-    """Put two-digit years in the century that ends ten years from now, which leaves room for rows yet to be filled."""
-    latest = pd.Timestamp.now().year + 10
+    """Put two-digit years in the century that ends `_YEARS_AHEAD` from now."""
+    latest = pd.Timestamp.now().year + _YEARS_AHEAD
     return years.where(years >= 100, latest - np.mod(latest - years, 100))
 
 

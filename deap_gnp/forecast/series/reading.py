@@ -18,6 +18,8 @@ MAX_CELLS = 20_000_000
 _MAX_VALUE = 1e100  # the squares of larger numbers would overflow
 _SERIES_NAMES = {"unique_id", "id", "item_id", "series", "series_id", "store_id", "sku", "symbol", "ticker"}
 _SUBJECT_NAMES = {"country", "item", "location", "product", "region", "sensor", "shop", "station", "store"}
+_STACKED_REPEATS = 0.1  # if a larger share of the times are repeats, several series may be stacked
+_MIN_ROWS_PER_SERIES = 3  # a column whose values repeat less is no column of series' names
 # Where and when clocks go back: on a weekend night, in the northern or the southern autumn.
 _AUTUMN_MONTHS = (3, 4, 9, 10, 11)
 _NIGHT_HOURS = (23, 0, 1, 2, 3)
@@ -200,14 +202,14 @@ def _refuse_unread_times(table: pd.DataFrame, numbers: pd.DataFrame, has_times: 
 
 def _refuse_stacked_series(table: pd.DataFrame) -> None:
     """Stop at a column of names that repeat: one named as such, or one that tells rows of the same time apart."""
-    times_repeat = table.index.duplicated().mean() > 0.1
+    times_repeat = table.index.duplicated().mean() > _STACKED_REPEATS
     for name, column in table.items():
         is_text = not pd.api.types.is_numeric_dtype(column)
         named = str(name).lower() in (_SERIES_NAMES | _SUBJECT_NAMES if is_text else _SERIES_NAMES)
         if not named and not times_repeat:
             continue
         n_series = column.nunique()
-        if not 1 < n_series <= len(column) / 3:
+        if not 1 < n_series <= len(column) / _MIN_ROWS_PER_SERIES:
             continue
         if named or pd.MultiIndex.from_arrays([column, table.index]).is_unique:
             examples = ", ".join(map(str, column.dropna().unique()[:3]))

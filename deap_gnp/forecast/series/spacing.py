@@ -17,13 +17,14 @@ _MIN_ON_STEP = 0.9  # the share of the distances between rows that must be whole
 _RARE = 0.15  # a weekday or hour with this share of the usual rows, or less, has only exceptional openings
 _FALSE_CLOSURE = 0.01  # the accepted chance that gaps at random are taken for a closed weekday or hour
 _WEEKEND = [5, 6]
+_SHORTEST_MONTH = 28
 
 
 def step_in_months(dates: pd.DatetimeIndex) -> int:
     """Return the months between rows, or 0 if the rows do not go by months."""
     months = np.diff(month_numbers(dates))
     days = np.diff(clock(dates) // DAY)
-    if months.min() == 0 or np.median(days) < 28:
+    if months.min() == 0 or np.median(days) < _SHORTEST_MONTH:
         return 0
     has_fixed_step = not (days % days.min()).any() and dates.day.nunique() > 2  # such as every four weeks
     return 0 if has_fixed_step else int(np.gcd.reduce(months))
@@ -32,7 +33,7 @@ def step_in_months(dates: pd.DatetimeIndex) -> int:
 def day_of_month(dates: pd.DatetimeIndex) -> int | str:
     """Return the day, as `grids.days_in` takes it, on which most of these monthly dates fall."""
     weekday = WEEKDAYS[_mode(dates.day_of_week.to_numpy())]
-    week = min(4, _mode((dates.day.to_numpy() + 6) // 7))
+    week = min(4, _mode((dates.day.to_numpy() + 6) // 7))  # not every month has a fifth
     rules: list[int | str] = [
         "ME",
         _mode(dates.day.to_numpy()),
@@ -59,7 +60,8 @@ def usual_step(dates: pd.DatetimeIndex) -> int:
     candidates += [step for step in _ROUND_STEPS if step <= longest]
     for step in candidates:
         multiples = gaps / step
-        if np.mean(np.abs(multiples - np.maximum(1, multiples.round())) <= _JITTER) >= _MIN_ON_STEP:
+        jitter = np.abs(multiples - np.maximum(1, multiples.round()))
+        if np.mean(jitter <= _JITTER) >= _MIN_ON_STEP:
             return step
     return int(np.gcd.reduce(gaps))
 
@@ -71,7 +73,8 @@ def snap(readings: np.ndarray, step: int) -> np.ndarray:
     if np.mean(phases == phase) < 0.5:
         # Phases lie on a circle, so take the one that is nearest to their mean direction.
         turns = np.angle(np.exp(2j * np.pi * phases / step).mean()) / (2 * np.pi)
-        phase = int(phases[np.abs((phases / step - turns + 0.5) % 1 - 0.5).argmin()])
+        distances = np.abs((phases / step - turns + 0.5) % 1 - 0.5)
+        phase = int(phases[distances.argmin()])
     return (readings - phase + step // 2) // step * step + phase
 
 
@@ -84,6 +87,7 @@ def open_times(readings: np.ndarray, step: int, keep_rare: bool) -> list[int] | 
     if DAY % step or step < SECOND:
         return None
     rare = 0.0 if keep_rare else _RARE
+    # Three tables of weekdays x times of day: the time, its rows, and how often the series' span includes it.
     week = np.arange(readings[0] % step, WEEK, step).reshape(7, -1)
     counts = np.bincount(readings % WEEK // step, minlength=week.size).reshape(week.shape)
     chances = (readings[-1] - week) // WEEK - (readings[0] - 1 - week) // WEEK
@@ -97,7 +101,8 @@ def open_times(readings: np.ndarray, step: int, keep_rare: bool) -> list[int] | 
 
     open_hours = ~_closed(counts[open_days].sum(axis=0), chances[open_days].sum(axis=0), rare)
     is_open = np.outer(open_days, open_hours)
-    is_open[is_open.copy()] = ~_closed(counts[is_open], chances[is_open], rare)
+    candidates = is_open.copy()
+    is_open[candidates] = ~_closed(counts[candidates], chances[candidates], rare)
     return None if is_open.all() else week[is_open].tolist()
 
 

@@ -26,6 +26,9 @@ _YEARS = (1500, 2200)
 _SPREADSHEET_DAYS = (20_000, 80_000)  # 1954 to 2119
 _COMPACT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d)?"
 _MAX_COUNTER = 1e5  # larger numbers in a column of times are dates such as 202401, or seconds since 1970
+_MAX_COMPACT_DATE = 1e8  # eight digits
+_MONTH_ROUNDING = 0.1  # in months: how far a year with a fraction may lie from a month's start
+_MIN_REGULAR_STEPS = 2 / 3  # the share of a counter's steps that must be equal
 _SAMPLE_SIZE = 200
 _CLOCK_CHANGE = pd.Timedelta(hours=1)
 
@@ -192,7 +195,8 @@ def _read_numbers(column: pd.Series, word: str) -> pd.Index:
     if (known % 1 == 0).all():
         return pd.Index(column)
     months = 12 * column
-    if _are_within(column, _YEARS) and (months - months.round()).abs().max() < 0.1:  # 2020.083 is February
+    are_whole_months = (months - months.round()).abs().max() < _MONTH_ROUNDING
+    if _are_within(column, _YEARS) and are_whole_months:  # 2020.083 is February
         return periods.first_days(months.round() // 12, months.round() % 12 + 1, "m")
     return pd.Index(column.rank(method="dense") - 1)  # fractions give the order of the rows, and no more
 
@@ -203,13 +207,13 @@ def _counts_rows(column: pd.Series) -> bool:
     if steps.empty or not (column.dropna() % 1 == 0).all() or not ((steps > 0).all() or (steps < 0).all()):
         return False
     usual_steps = (1, 2, 4, 5, 10) if _are_within(column, _YEARS) else (1,)
-    return any((steps.abs() == step).mean() > 2 / 3 for step in usual_steps)
+    return any((steps.abs() == step).mean() > _MIN_REGULAR_STEPS for step in usual_steps)
 
 
 def _looks_like_dates(column: pd.Series) -> bool:
     """Whether all are like 20240131, or are a spreadsheet's day numbers a week, month, quarter or year apart."""
     known = column.dropna()
-    if not (known % 1 == 0).all() or known.abs().max() > 1e8:
+    if not (known % 1 == 0).all() or known.abs().max() > _MAX_COMPACT_DATE:
         return False
     if _are_within(known, _SPREADSHEET_DAYS):
         days = tables.parse_dates(known)
