@@ -46,7 +46,7 @@ def tokyo(data):
     profits.loc["mean"] = profits.mean()
     print((profits / 1000).round().astype(int).to_string())
     (profits / 1000)[::-1].plot.barh(figsize=(8, 8), width=0.85, xlabel="Profit in 2004, thousand yen")
-    plt.savefig(Path(__file__).parent.parent / "docs/tokyo.png", dpi=80, bbox_inches="tight")
+    plt.savefig(Path(__file__).parent.parent / "docs/images/tokyo.png", dpi=80, bbox_inches="tight")
 
 
 def stocks(data):

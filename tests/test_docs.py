@@ -1,24 +1,70 @@
+"""The manual's examples run, and print what the manual shows.
+
+`REFRESH_DOCS=1 pytest tests/test_docs.py` rewrites the shown outputs, and the pictures that examples save.
+"""
+
+import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+IMAGES = ROOT / "docs" / "images"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+REFRESH = bool(os.environ.get("REFRESH_DOCS"))
+
+EXAMPLE = re.compile(
+    r"^```python\n(?P<code>.*?)^```\n"
+    r"(?:\n(?P<varies><!-- output varies -->\n)?```text\n(?P<shown>.*?)^```\n)?",
+    re.DOTALL | re.MULTILINE,
+)
+CODE_BLOCK = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
 
 
-def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch, capsys):
+def read(page):
+    return page.read_text(encoding="utf-8")
+
+
+def without_trailing_spaces(text):
+    return "".join(line.rstrip() + "\n" for line in text.rstrip().splitlines())
+
+
+def with_output(example, printed):
+    code = f"```python\n{example['code']}```\n"
+    return f"{code}\n{example['varies'] or ''}```text\n{printed}```\n" if printed else code
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLE.search(read(page))], ids=name_of)
+def test_examples_print_what_is_shown(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    exec(compile("\n".join(examples(page)), page.name, "exec"), {"__name__": "__main__"})
-    assert capsys.readouterr().out
+    monkeypatch.setenv("MPLBACKEND", "Agg")
+    namespace = {"__name__": "__main__"}
+
+    def run(example):
+        exec(compile(example["code"], page.name, "exec"), namespace)
+        return without_trailing_spaces(capsys.readouterr().out)
+
+    if REFRESH:
+        page.write_text(EXAMPLE.sub(lambda example: with_output(example, run(example)), read(page)), encoding="utf-8")
+        for picture in [*tmp_path.glob("*.svg"), *tmp_path.glob("*.png")]:
+            shutil.copy(picture, IMAGES)
+        return
+
+    for example in EXAMPLE.finditer(read(page)):
+        printed = run(example)
+        if example["varies"]:
+            assert printed
+        else:
+            assert printed == (example["shown"] or ""), "if the change is meant, run again with REFRESH_DOCS=1"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    targets = re.findall(r"\]\((?!http)([^)#]+)", CODE_BLOCK.sub("", read(page)))
     assert [target for target in targets if not (page.parent / target).exists()] == []
