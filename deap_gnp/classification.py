@@ -1,8 +1,9 @@
 """A scikit-learn classifier whose model is a committee of networks."""
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -11,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from deap_gnp.engine.genes import Record
 from deap_gnp.engine.world import DONE, RESTART, section
 from deap_gnp.environments.compiled import CompiledEnvironment
+from deap_gnp.evolution.loops import N_STARTS
 from deap_gnp.evolution.search import evolve
 from deap_gnp.formats.text import to_text
 from deap_gnp.network import Network
@@ -20,13 +22,24 @@ from deap_gnp.support import checks
 from deap_gnp.support.quantiles import Quantiles
 
 _NO_ANSWER = -1
-_MAX_ROWS = 2_000  # for each network
+_TIME_LIMIT = 12  # so a row is asked at most 11 questions before its answer
+_MAX_SEED = 2**31 - 1
+
+# Each network is evolved on a sample of its own, so that the networks make different mistakes.
+_LEAVE_OUT_ONE_IN = 5
+_MAX_ROWS = 2_000
+
+# A node must repay its place by getting more rows right: half a row, and in proportion in a larger sample.
+_ROWS_PER_NODE = 0.5
+_SMALL_SAMPLE = 400
+
+_PRIOR_VOTES = 0.5  # shared out by the classes' frequencies: under one vote, so that it only breaks ties
 
 
 class _Rows(NamedTuple):
     """A time step is a row, and each begins at the start node, so that no row can affect another."""
 
-    levels: np.ndarray
+    levels: np.ndarray  # rows x features, each as its quantile from 0 to 1
     labels: np.ndarray
 
     def advance(self, state: Record) -> int:
@@ -42,59 +55,129 @@ class _Rows(NamedTuple):
 
 
 class GNPClassifier(ClassifierMixin, BaseEstimator):
-    """Each network leads a row through cuts on its features to a class, and they vote.
+    """A scikit-learn classifier: each network leads a row through cuts on its features to a class, and they vote.
 
     Args:
-        n_networks: Each is evolved on its own four fifths of the rows, or 2,000 of them.
-        max_evaluations: For all networks together.
+        n_networks: How many vote. Each is evolved on its own four fifths of the rows, or 2,000 of them.
+        max_evaluations: The budget of all networks together.
+        random_state: A seed or a generator, which makes `fit` repeatable.
+        n_jobs: Threads; by default, one for each core.
+
+    Attributes:
+        classes_: The labels that `fit` saw, sorted.
+        class_prior_: The share of the rows in each class.
+        networks_: The networks that vote.
+        quantiles_: Each feature's distribution, on which the cuts lie.
+
+    Example:
+        >>> from deap_gnp.classification import GNPClassifier
+        >>> X = [[x] for x in range(20)]
+        >>> y = ["low"] * 10 + ["high"] * 10
+        >>> classifier = GNPClassifier(n_networks=3, max_evaluations=3_000, random_state=0).fit(X, y)
+        >>> classifier.predict([[2], [17]]).tolist()
+        ['low', 'high']
     """
 
     def __init__(
-        self, n_networks: int = 21, max_evaluations: int = 63_000, random_state: Any = None, n_jobs: int | None = None
+        self,
+        n_networks: int = 21,
+        max_evaluations: int = 63_000,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = None,
     ) -> None:
-        self.n_networks, self.max_evaluations = n_networks, max_evaluations
-        self.random_state, self.n_jobs = random_state, n_jobs
+        self.n_networks = n_networks
+        self.max_evaluations = max_evaluations
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        checks.whole("max_evaluations", self.max_evaluations, 8 * checks.whole("n_networks", self.n_networks, 1))
-        self.classes_, labels = np.unique(y, return_inverse=True)
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Evolve the networks.
+
+        Args:
+            X: Rows x features, all finite numbers.
+            y: The class of each row.
+
+        Returns:
+            This classifier.
+
+        Raises:
+            ValueError: If the data are not of that form, or the budget is under 8 evaluations for each network.
+        """
+        features, targets = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(targets)
+        checks.whole("n_networks", self.n_networks, 1)
+        checks.whole("max_evaluations", self.max_evaluations, N_STARTS * self.n_networks)
+        self.classes_, labels = np.unique(targets, return_inverse=True)
         self.class_prior_ = np.bincount(labels) / len(labels)
-        self.quantiles_ = [Quantiles.of(column) for column in X.T]
-        order, rng = np.lexsort([labels, *X.T]), check_random_state(self.random_state)  # so row order cannot matter
+        self.quantiles_ = [Quantiles.of(column) for column in features.T]
+
+        sorted_rows = np.lexsort([labels, *features.T])  # so that the order in which they came cannot matter
+        sample_size = min(len(labels) - len(labels) // _LEAVE_OUT_ONE_IN, _MAX_ROWS)
+        rng = check_random_state(self.random_state)
         self.networks_ = []
         for _ in range(self.n_networks):
-            rows = rng.choice(order, min(len(X) - len(X) // 5, _MAX_ROWS), replace=False)
-            self.networks_.append(self._evolve(X[rows], labels[rows], rng.randint(2**31 - 1)))
+            rows = rng.choice(sorted_rows, sample_size, replace=False)
+            self.networks_.append(self._evolve(features[rows], labels[rows], rng.randint(_MAX_SEED)))
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return the share of the votes for each class. The classes' frequencies break ties."""
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Count the networks' votes. The classes' frequencies break ties.
+
+        Args:
+            X: Rows x features, as given to `fit`.
+
+        Returns:
+            Rows x classes: the share of the votes for each of `classes_`.
+
+        Raises:
+            NotFittedError: Before `fit`.
+            ValueError: If the features are not those of `fit`, or not finite.
+        """
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        features = validate_data(self, X, dtype=np.float64, reset=False)
+        unknown_labels = np.zeros(len(features), int)
         genes = [network.genes for network in self.networks_]
-        answers = self._environment(X, np.zeros(len(X), int)).run(genes, n_outputs=len(X)).outputs
+        answers = self._environment(features, unknown_labels).run(genes, n_outputs=len(features)).outputs
         votes = np.transpose([(answers == label).sum(axis=0) for label in range(len(self.classes_))])
-        votes = votes + self.class_prior_ / 2
+        votes = votes + _PRIOR_VOTES * self.class_prior_
         return votes / votes.sum(axis=1, keepdims=True)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Classify rows by the networks' vote.
+
+        Args:
+            X: Rows x features, as given to `fit`.
+
+        Returns:
+            The class with the most votes, for each row.
+
+        Raises:
+            NotFittedError: Before `fit`.
+            ValueError: If the features are not those of `fit`, or not finite.
+        """
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
 
     def rules(self) -> str:
-        """Return each network in words."""
+        """Describe the networks, with cuts in the features' own units.
+
+        Returns:
+            A paragraph for each network.
+
+        Raises:
+            NotFittedError: Before `fit`.
+        """
         check_is_fitted(self)
         wording = _Values(dict(zip(self._feature_names(), self.quantiles_, strict=True)))
         return "\n\n".join(to_text(network, wording, repeats=False) for network in self.networks_)
 
     def _evolve(self, X: np.ndarray, labels: np.ndarray, seed: int) -> Network:
-        parsimony, smallest = 0.5 * max(1, len(X) / 400), 2 * len(set(labels)) - 1
+        parsimony = _ROWS_PER_NODE * max(1, len(X) / _SMALL_SAMPLE)
+        fewest_nodes = 2 * len(set(labels)) - 1  # an action for each class, and the questions that tell them apart
         best = evolve(
             self._environment(X, labels),
             max_evaluations=self.max_evaluations // self.n_networks,
-            target=len(X) - parsimony * smallest,
+            target=len(X) - parsimony * fewest_nodes,
             parsimony=parsimony,
             seed=seed,
             n_jobs=self.n_jobs,
@@ -103,7 +186,7 @@ class GNPClassifier(ClassifierMixin, BaseEstimator):
         return Network(best)
 
     def _environment(self, X: np.ndarray, labels: np.ndarray) -> CompiledEnvironment:
-        nodeset = NodeSet(time_limit=12)
+        nodeset = NodeSet(time_limit=_TIME_LIMIT)
         for name in self._feature_names():
             nodeset.add_judgment(name, 2, cuts=(0, 1))
         for label in self.classes_:
@@ -118,6 +201,8 @@ class GNPClassifier(ClassifierMixin, BaseEstimator):
 
 
 class _Values(Wording):
+    """Shows a cut, which is a quantile, as a value of its feature."""
+
     def __init__(self, quantiles: dict[str, Quantiles]) -> None:
         self.quantiles = quantiles
 

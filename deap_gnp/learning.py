@@ -9,20 +9,45 @@ import weakref
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy, deepcopy
 from functools import cache, partial
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeAlias, TypeVar
 
 from deap import base, creator
 
 _BARE_FITNESS = frozenset({"wvalues", "_owner", "_pending"})  # the attributes of a fitness with none of its own
 
+Genes: TypeAlias = Any  # whatever a kind of individual keeps them in
+DeapClass: TypeAlias = Any  # a class that `creator` made at run time, or a recipe for one
+
+Item = TypeVar("Item")
+
+
+class HasFitness(Protocol):
+    """Any of DEAP's individuals."""
+
+    fitness: base.Fitness
+
+
+IndividualT = TypeVar("IndividualT", bound=HasFitness)
+
 
 class Score(tuple[float, ...]):
-    """Fitness values, with the `genes` that earned them."""
+    """A tuple of fitness values that also carries what was learnt: the result of `toolbox.evaluate`.
 
-    genes: Any
+    Attributes:
+        genes: The genes that earned the values. They become the individual's when its `fitness.values` is set.
+    """
+
+    genes: Genes
 
     def replace(self, values: Iterable[float]) -> "Score":
-        """Return other values, penalised ones say, that still carry the genes."""
+        """Change the values, to apply a penalty say, and keep the genes.
+
+        Args:
+            values: The new fitness values.
+
+        Returns:
+            A new score.
+        """
         score = Score(values)
         score.genes = self.genes
         return score
@@ -31,16 +56,24 @@ class Score(tuple[float, ...]):
 class Learner:
     """The base of individuals whose `genes` are replaced by those of the `Score` that their fitness is given."""
 
-    genes: Any
-    fitness: Any
+    genes: Genes
+    fitness: base.Fitness
     _shared: ClassVar[frozenset[str]] = frozenset()  # attributes that a copy need not copy deeply
 
     def __init__(self) -> None:
         if "fitness" in vars(self):  # `creator` sets it before it calls this
             self._adopt(self.fitness)
 
-    def scored(self, values: Iterable[float], genes: Any) -> Score:
-        """Return the result of an evaluation, which takes effect when the fitness is next set."""
+    def scored(self, values: Iterable[float], genes: Genes) -> Score:
+        """Wrap the result of an evaluation, which takes effect when the fitness is next set.
+
+        Args:
+            values: The fitness values.
+            genes: The genes that earned them.
+
+        Returns:
+            What an `evaluate` function should return.
+        """
         score = Score(values)
         score.genes = genes
         fitness = getattr(self, "fitness", None)
@@ -50,13 +83,14 @@ class Learner:
             fitness._pending = genes  # in case a decorator puts the values in a tuple of its own
         return score
 
-    def _adopt(self, fitness: Any) -> None:
+    def _adopt(self, fitness: base.Fitness) -> None:
+        """Make this the individual's fitness, and have it hand over the genes of each `Score` that it is given."""
         if not isinstance(fitness, _LearningFitness):
             fitness.__class__ = _learning(fitness.__class__)
         fitness._owner = weakref.ref(self)
         self.fitness = fitness
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         twin = memo[id(self)] = object.__new__(type(self))
         for name, value in vars(self).items():
             if name == "fitness":
@@ -65,7 +99,7 @@ class Learner:
                 setattr(twin, name, value if name in self._shared else deepcopy(value, memo))
         return twin
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _blank, (_describe(type(self)),), vars(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -74,23 +108,45 @@ class Learner:
             self._adopt(copy(self.fitness))  # a shallow copy must not take its original's fitness
 
 
-def clone(individual: Any) -> Any:
-    """`deepcopy`, less the bookkeeping that takes a third of its time on a learner."""
+def clone(individual: Item) -> Item:
+    """Copy as `deepcopy` does, less the bookkeeping that takes a third of its time on a learner."""
     return individual.__deepcopy__({}) if isinstance(individual, Learner) else deepcopy(individual)
 
 
-class BatchEvaluator:
+class BatchEvaluator(Generic[Item]):
     """An `evaluate` that is faster on a whole generation, which `batch_map` gives it."""
 
-    def __call__(self, individual: Any) -> tuple[float, ...]:
+    def __call__(self, individual: Item) -> tuple[float, ...]:
+        """Evaluate one individual.
+
+        Args:
+            individual: It is not changed until its fitness is set.
+
+        Returns:
+            Its fitness values.
+        """
         return self.batch([individual])[0]
 
-    def batch(self, individuals: Sequence[Any]) -> Sequence[tuple[float, ...]]:
+    def batch(self, individuals: Sequence[Item]) -> Sequence[tuple[float, ...]]:
+        """Return the fitness values of each individual."""
         raise NotImplementedError
 
 
-def batch_map(function: Callable[..., Any], *iterables: Iterable[Any]) -> list[Any]:
-    """A `map` for toolboxes that evaluates a generation in one call, and treats other functions as `map` does."""
+def batch_map(function: Callable[..., Any], *iterables: Iterable[object]) -> list[Any]:
+    """Evaluate a whole generation in one call: a `map` for toolboxes, which `register` installs.
+
+    Args:
+        function: An `Evaluator` gets all its items at once. Any other function is treated as by `map`.
+        *iterables: Its arguments, as for `map`.
+
+    Returns:
+        The results, in order.
+
+    Example:
+        >>> import deap_gnp as gnp
+        >>> gnp.batch_map(pow, [2, 3], [2, 2])
+        [4, 9]
+    """
     inner = function
     # Only bare partials are seen through: any other wrapper, a penalty for one, has work of its own to do.
     while isinstance(inner, partial) and not inner.args and not inner.keywords:
@@ -108,6 +164,8 @@ class Maximise(base.Fitness):
 
 
 class Minimise(base.Fitness):
+    """As `Maximise`, for an error."""
+
     weights = (-1.0,)
 
 
@@ -115,8 +173,8 @@ class _LearningFitness:
     """Mixed into the user's fitness class."""
 
     wvalues: tuple[float, ...]
-    _plain: Any
-    _pending: Any = None
+    _plain: DeapClass
+    _pending: Genes = None
     _owner: Callable[[], Learner | None] = staticmethod(lambda: None)
 
     @property
@@ -136,7 +194,7 @@ class _LearningFitness:
         self._plain.values.fdel(self)
         self._pending = None
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         has_attributes = not vars(self).keys() <= _BARE_FITNESS  # which its `__init__` must make anew
         if has_attributes or self._plain.__deepcopy__ is not base.Fitness.__deepcopy__:
             return self._plain.__deepcopy__(self, memo)
@@ -144,30 +202,32 @@ class _LearningFitness:
         twin.wvalues = self.wvalues
         return twin
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         state = {name: value for name, value in vars(self).items() if name not in ("_owner", "_pending")}
         return _blank_fitness, (_describe(self._plain),), state
 
 
 @cache
 def _learning(plain: type) -> type:
+    """Return the subclass of a fitness class that hands learnt genes to its individual."""
     # `type.__new__` alone, since `creator`'s metaclass takes other arguments.
     namespace = {"_plain": plain, "__module__": plain.__module__}
     return type.__new__(type(plain), plain.__name__, (_LearningFitness, plain), namespace)
 
 
-class _Recipe(tuple[Any, ...]):
+class _Recipe(tuple[DeapClass, ...]):
     """The arguments of a `creator.create` call. Pickling the class itself would make a new one at every load."""
 
 
-def _describe(value: Any) -> Any:
+def _describe(value: DeapClass) -> DeapClass:
+    """Return the recipe for a class that `creator` made, and any other value as it is."""
     if not isinstance(value, creator.MetaCreator):
         return value
     name, parent, attributes = value.reduce_args
     return _Recipe((name, _describe(parent), {key: _describe(item) for key, item in attributes.items()}))
 
 
-def _resolve(value: Any) -> Any:
+def _resolve(value: DeapClass) -> DeapClass:
     """Return the live class that fits a recipe, and create it only if there is none."""
     if not isinstance(value, _Recipe):
         return value
@@ -181,18 +241,20 @@ def _resolve(value: Any) -> Any:
     return cls
 
 
-def _outline(value: Any) -> Any:
+def _outline(value: DeapClass) -> DeapClass:
     """Return what tells recipes apart. An object such as a node set is a new one after pickling, so its type does."""
     if isinstance(value, _Recipe):
-        return value[0], _outline(value[1]), {key: _outline(item) for key, item in value[2].items()}
+        name, parent, attributes = value
+        return name, _outline(parent), {key: _outline(item) for key, item in attributes.items()}
     if isinstance(value, list | tuple):
         return [_outline(item) for item in value]
     return value if isinstance(value, type | str | int | float) else type(value)
 
 
-def _blank(cls: Any) -> Any:
+def _blank(cls: DeapClass) -> object:
+    """Return an individual for pickle to fill. Saved files name this function and the next."""
     return object.__new__(_resolve(cls))
 
 
-def _blank_fitness(cls: Any) -> Any:
+def _blank_fitness(cls: DeapClass) -> object:
     return object.__new__(_learning(_resolve(cls)))

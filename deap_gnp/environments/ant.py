@@ -13,26 +13,36 @@ from deap_gnp.nodes import NodeSet
 from deap_gnp.support import checks
 
 _SIDE = 32
-_ROW_STEPS, _COLUMN_STEPS = (0, 1, 0, -1), (1, 0, -1, 0)  # east, south, west, north
-FORWARD, LEFT, RIGHT = range(3)
+# The move for each heading: east, south, west and north.
+_ROW_STEPS = (0, 1, 0, -1)
+_COLUMN_STEPS = (1, 0, -1, 0)
+FORWARD, LEFT, RIGHT = range(3)  # the actions, as the node set numbers them
 
 
 @helper
 def _ahead(state: Record) -> tuple[int, int]:
-    return (state.row + _ROW_STEPS[state.heading]) % _SIDE, (state.column + _COLUMN_STEPS[state.heading]) % _SIDE
+    row = (state.row + _ROW_STEPS[state.heading]) % _SIDE
+    column = (state.column + _COLUMN_STEPS[state.heading]) % _SIDE
+    return row, column
 
 
 class Trail(NamedTuple):
+    """The ant's world. The state's `eaten` has a flag for each pellet, by its number."""
+
     pellets: np.ndarray  # each cell's pellet, numbered from 1, or 0
     n_steps: int
 
     def advance(self, state: Record) -> int:
-        return DONE if state.step == self.n_steps or state.score == len(state.eaten) - 1 else CONTINUE
+        """End the episode when the steps or the pellets run out."""
+        n_pellets = len(state.eaten) - 1
+        return DONE if state.step == self.n_steps or state.score == n_pellets else CONTINUE
 
     def judge(self, state: Record, gene: Record) -> int:
+        """Return 1 if there is food ahead, and otherwise 0."""
         return 1 - state.eaten[self.pellets[_ahead(state)]]
 
     def act(self, state: Record, gene: Record) -> None:
+        """Turn, or step forward and eat what is there."""
         if gene.function == FORWARD:
             state.row, state.column = _ahead(state)
             pellet = self.pellets[state.row, state.column]
@@ -40,11 +50,28 @@ class Trail(NamedTuple):
             state.score += state.reward
             state.eaten[pellet] = 1
         else:
-            state.heading = (state.heading + (3 if gene.function == LEFT else 1)) % 4
+            right_turns = 3 if gene.function == LEFT else 1
+            state.heading = (state.heading + right_turns) % 4
 
 
 class SantaFeAnt(CompiledEnvironment):
-    """Eat 89 pellets on a 32 x 32 torus, seeing only the cell ahead. The score is the number eaten."""
+    """Koza's ant: eat 89 pellets on a 32 x 32 torus, seeing only the cell ahead. The score is the number eaten.
+
+    The judgment is "food ahead", and the actions are "forward", "left" and "right".
+
+    Args:
+        n_steps: The time steps in an episode.
+
+    Raises:
+        ValueError: If `n_steps` is below 1.
+
+    Example:
+        >>> import deap_gnp as gnp
+        >>> ant = gnp.environments.SantaFeAnt()
+        >>> straight_on = gnp.build(ant.nodeset, {1: ("forward", 1)})
+        >>> gnp.Evaluator(ant)(straight_on)
+        (3.0,)
+    """
 
     def __init__(self, n_steps: int = 600) -> None:
         nodeset = NodeSet()
@@ -55,5 +82,6 @@ class SantaFeAnt(CompiledEnvironment):
         food = np.array([list(line) for line in lines]) == "#"
         eaten = np.zeros(1 + food.sum(), np.int8)
         eaten[0] = 1  # so an empty cell is one whose pellet is gone
-        world = Trail(food * food.cumsum().reshape(food.shape), checks.whole("n_steps", n_steps, 1))
+        pellets = np.where(food, food.cumsum().reshape(food.shape), 0)
+        world = Trail(pellets, checks.whole("n_steps", n_steps, 1))
         super().__init__(nodeset, world, {"row": 0, "column": 0, "heading": 0, "eaten": eaten})

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from operator import itemgetter
-from typing import Any, cast
+from typing import cast
 
 import gymnasium
 import numpy as np
@@ -14,6 +14,8 @@ from deap_gnp.nodes import NodeSet
 from deap_gnp.support import checks
 
 _MAX_STEPS = 100_000  # for tasks that set no limit of their own
+_TIME_LIMIT = 10  # so a step may ask 9 questions before it acts
+_EXPLORING_STEPS = 2_000  # of a random policy, to find the range of what is observed
 _UNBOUNDED = 1e30  # tasks often write the largest float32 for infinity
 
 # A trial is given up after at least so many episodes, if its mean is so many standard errors below the threshold.
@@ -37,17 +39,18 @@ class GymTask(Simulation):
 
     is_bundled = True
 
-    def __init__(self, task: Any, n_episodes: int = 30) -> None:
+    def __init__(self, task: gymnasium.Env | str, n_episodes: int = 30) -> None:
         try:
-            self.task: Any = gymnasium.make(task) if isinstance(task, str) else task
+            self.task = gymnasium.make(task) if isinstance(task, str) else task
         except gymnasium.error.Error as error:
             raise ValueError(str(error)) from error
-        if not isinstance(self.task.action_space, gymnasium.spaces.Discrete):
-            raise ValueError(f"the task's actions must be discrete, not {self.task.action_space}")
+        actions = self.task.action_space
+        if not isinstance(actions, gymnasium.spaces.Discrete):
+            raise ValueError(f"the task's actions must be discrete, not {actions}")
         self.n_episodes = checks.whole("n_episodes", n_episodes, 1)
         self._threshold = getattr(self.task.spec, "reward_threshold", None)
-        self._actions = range(self.task.action_space.start, self.task.action_space.start + self.task.action_space.n)
-        nodeset = NodeSet(time_limit=10)
+        self._actions = range(actions.start, actions.start + actions.n)
+        nodeset = NodeSet(time_limit=_TIME_LIMIT)
         for index, cuts in enumerate(self._ranges()):
             nodeset.add_judgment(itemgetter(index), 2, cuts=cuts, name=f"observation {index}")
         for action in self._actions:
@@ -55,7 +58,18 @@ class GymTask(Simulation):
         super().__init__(nodeset, self._trial)
 
     def returns(self, network: Network, seeds: range) -> list[float]:
-        """Return the frozen network's total reward in the episode of each seed."""
+        """Test a network, without learning.
+
+        Args:
+            network: A network of this task's node set.
+            seeds: One for each episode. Those from `n_episodes` on were not used in evolution.
+
+        Returns:
+            The total reward of each episode.
+
+        Raises:
+            ValueError: If the network is of another node set.
+        """
         return list(self._episodes(compile(network, self.nodeset), seeds))
 
     def _trial(self, agent: Agent) -> float:
@@ -72,25 +86,26 @@ class GymTask(Simulation):
         standard_error = np.std(returns, ddof=1) / np.sqrt(len(returns))
         return bool(np.mean(returns) + _STANDARD_ERRORS * standard_error < self._threshold)
 
-    def _episodes(self, agent: Any, seeds: range) -> Iterator[float]:
+    def _episodes(self, agent: Agent, seeds: range) -> Iterator[float]:
         for seed in seeds:
             observation, _ = self.task.reset(seed=seed)
-            total, action = 0.0, self._actions[0]
+            total = 0.0
+            action = self._actions[0]
             for _ in range(_MAX_STEPS):
                 chosen = agent(self._numbers(observation))
                 action = action if chosen is None else chosen  # out of time: carry on as before
                 observation, reward, terminated, truncated, _ = self.task.step(action)
-                agent.reward(reward)
-                total += reward
+                agent.reward(cast(float, reward))
+                total += cast(float, reward)
                 if terminated or truncated:
                     break
             agent.restart()
             yield total
 
-    def _numbers(self, observation: Any) -> list[float]:
-        if not isinstance(observation, np.ndarray):
-            observation = gymnasium.spaces.flatten(self.task.observation_space, observation)
-        return observation.ravel().tolist()
+    def _numbers(self, observation: object) -> list[float]:
+        if isinstance(observation, np.ndarray):
+            return observation.ravel().tolist()
+        return np.ravel(cast(np.ndarray, gymnasium.spaces.flatten(self.task.observation_space, observation))).tolist()
 
     def _ranges(self) -> list[tuple[float, float]]:
         """Return the range of each number observed: the space's bound on each side where it has one."""
@@ -102,8 +117,10 @@ class GymTask(Simulation):
 
     def _explore(self) -> np.ndarray:
         """Return what a random policy observes, since a space's own bounds are often infinite."""
-        rng, seen = np.random.default_rng(0), [self._numbers(self.task.reset(seed=0)[0])]
-        for action in rng.choice(self._actions, 2_000).tolist():
+        rng = np.random.default_rng(0)
+        observation, _ = self.task.reset(seed=0)
+        seen = [self._numbers(observation)]
+        for action in rng.choice(self._actions, _EXPLORING_STEPS).tolist():
             observation, _, terminated, truncated, _ = self.task.step(action)
             seen.append(self._numbers(observation))
             if terminated or truncated:
@@ -118,5 +135,5 @@ def _bounds(space: gymnasium.Space) -> tuple[np.ndarray, np.ndarray]:
     return box.low.astype(float), box.high.astype(float)
 
 
-def _choose(action: int, _: Any) -> int:
+def _choose(action: int, _: object) -> int:
     return action

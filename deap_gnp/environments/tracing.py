@@ -8,6 +8,8 @@ from deap_gnp.nodes import Vocabulary
 
 
 class Visit(NamedTuple):
+    """One visit to a node: when it was, which sub-node ran, and what came of it."""
+
     step: int
     node: int
     subnode: int
@@ -19,19 +21,28 @@ class Tracing:
     """A world that notes each visit in `path`, and otherwise is the world that it wraps."""
 
     def __init__(self, world: World, vocabulary: Vocabulary, n_subnodes: int) -> None:
-        self.world, self.vocabulary, self.n_subnodes = world, vocabulary, n_subnodes
+        self.world = world
+        self.vocabulary = vocabulary
+        self.n_subnodes = n_subnodes
         self.path: list[Visit] = []
 
     def advance(self, state: Record) -> int:
+        """Begin a time step."""
         return self.world.advance(state)
 
     def judge(self, state: Record, gene: Record) -> int:
+        """Ask the world, and note its answer."""
         outcome = int(self.world.judge(state, gene))
         name = self.vocabulary.judgments[gene.function].name
-        self.path.append(Visit(state.step, gene.index // self.n_subnodes, gene.index % self.n_subnodes, name, outcome))
+        self._note(state, gene, name, outcome)
         return outcome
 
     def act(self, state: Record, gene: Record) -> None:
+        """Act in the world, and note it."""
         self.world.act(state, gene)
         name = self.vocabulary.actions[gene.function].name
-        self.path.append(Visit(state.step, gene.index // self.n_subnodes, gene.index % self.n_subnodes, name, None))
+        self._note(state, gene, name, None)
+
+    def _note(self, state: Record, gene: Record, name: str, outcome: int | None) -> None:
+        node, subnode = divmod(gene.index, self.n_subnodes)
+        self.path.append(Visit(state.step, node, subnode, name, outcome))

@@ -3,14 +3,14 @@
 import logging
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from deap import base, tools
 
 from deap_gnp.engine.sarsa import Sarsa
 from deap_gnp.environments.base import Environment, Objective
 from deap_gnp.evolution.evaluation import Evaluator
-from deap_gnp.evolution.loops import Callback, eaClimb
+from deap_gnp.evolution.loops import N_STARTS, Callback, eaClimb
 from deap_gnp.evolution.toolbox import register_batches
 from deap_gnp.network import Individual, Network
 from deap_gnp.nodes import NodeSet
@@ -20,22 +20,53 @@ from deap_gnp.operators.mutation import mutUnused, mutUsed
 from deap_gnp.support import checks
 from deap_gnp.support.seeds import seeded, stream
 
+# The shares of `mutMixed`. The rest change several used genes at once, which can cross a valley that one cannot.
+_INSERT_SHARE = 0.10
+_BYPASS_SHARE = 0.05
+_ONE_GENE_SHARE = 0.15
+_ANOTHER_GENE = 0.75  # the chance of a further change after each, which makes four on average
+
+# The nodes of each kind in a new network. Spare ones give mutation material to link in; but where each node has cuts
+# to tune, few are enough.
+_NODES_WITHOUT_CUTS = 20
+_NODES_WITH_CUTS = 5
+
 
 class Result(NamedTuple):
+    """What `evolve` found.
+
+    Attributes:
+        best: The fittest network, with its `fitness`.
+        evaluations: The episodes that were simulated.
+        logbook: A record for each brood, with the `evaluations` so far and the `max` fitness so far.
+    """
+
     best: Network
-    evaluations: int  # episodes simulated
+    evaluations: int
     logbook: tools.Logbook
 
 
 def mutMixed(individual: Network) -> tuple[Network]:
-    """The mutation of `evolve`: renew unused genes, then insert or bypass a node, or change one or more used genes."""
+    """Renew unused genes, then insert or bypass a node, or change used genes: the mutation of `evolve`.
+
+    Args:
+        individual: The network, which is changed in place.
+
+    Returns:
+        A tuple of the same network, as DEAP expects.
+
+    Raises:
+        ValueError: If the genes name a function that is not in the node set.
+    """
     mutUnused(individual)
     chance = stream.random()
-    if chance < 0.1:
+    if chance < _INSERT_SHARE:
         return mutInsert(individual)
-    if chance < 0.15:
+    if chance < _INSERT_SHARE + _BYPASS_SHARE:
         return mutBypass(individual)
-    return mutUsed(individual, again=0.0 if chance < 0.3 else 0.75)
+    if chance < _INSERT_SHARE + _BYPASS_SHARE + _ONE_GENE_SHARE:
+        return mutUsed(individual)
+    return mutUsed(individual, again=_ANOTHER_GENE)
 
 
 def evolve(
@@ -51,29 +82,51 @@ def evolve(
     n_jobs: int | None = None,
     callback: Callback | None = None,
 ) -> Result:
-    """Maximise one objective by `eaClimb` with `mutMixed`.
+    """Find a network that maximises one objective, by `eaClimb` with `mutMixed`.
 
     Args:
+        environment: The problem.
         max_evaluations: The episodes that may be simulated, learning ones included.
         target: Stop at this fitness.
-        objective, parsimony, sarsa, n_jobs: As for `Evaluator`.
-        population: Networks to start from.
+        seed: Makes the run repeatable. By default one is drawn from `random`.
+        objective: One of the environment's measures, or a function of how an episode ended. By default, its own.
+        parsimony: Subtracted from the fitness for each node visited.
+        sarsa: How networks learn. By default they do not.
+        population: Networks to start from. They are not changed.
+        n_jobs: Threads for a brood; by default, one for each core.
+        callback: Called with the brood and the logbook after each brood. A true result stops the search.
+
+    Returns:
+        The `best` network, the `evaluations` spent, and the `logbook`.
+
+    Raises:
+        ValueError: If an argument is out of range, or the budget cannot pay for the first networks.
+
+    Example:
+        >>> import deap_gnp as gnp
+        >>> result = gnp.evolve(gnp.environments.SantaFeAnt(), target=89, seed=1)
+        >>> result.best.fitness.values
+        (89.0,)
     """
     evaluator = Evaluator(environment, sarsa, objective, n_jobs, parsimony)
     target = math.inf if target is None else checks.number("target", target, -math.inf)
     n_subnodes = 2 if sarsa else 1
     max_episodes_per_network = evaluator.most_episodes
-    checks.whole("max_evaluations", max_evaluations, max_episodes_per_network * max(8, len(population)))
+    checks.whole("max_evaluations", max_evaluations, max_episodes_per_network * max(N_STARTS, len(population)))
     toolbox = base.Toolbox()
-    toolbox.register("individual", _newcomer, environment.nodeset, n_subnodes)
+    toolbox.register("individual", _random_network, environment.nodeset, n_subnodes)
     toolbox.register("evaluate", evaluator)
     toolbox.register("mutate", mutMixed)
     register_batches(toolbox)
 
-    def is_done(brood: list[Any], logbook: tools.Logbook) -> bool:
-        best = max([individual.fitness.values[0] for individual in brood] + [past["max"] for past in logbook[-2:-1]])
+    best = -math.inf
+
+    def is_done(brood: list[Network], logbook: tools.Logbook) -> bool:
+        nonlocal best
+        best = max(best, *(individual.fitness.values[0] for individual in brood))
         logbook[-1].update(evaluations=evaluator.episodes, max=best)
-        next_cost = max_episodes_per_network * max(8, len(brood) + 1)
+        next_cost = max_episodes_per_network * max(N_STARTS, len(brood) + 1)
+        # `eaClimb` counts networks, and with learning each of them takes several episodes.
         may_overspend = sarsa is not None and evaluator.episodes + next_cost > max_evaluations
         return bool(callback and callback(brood, logbook)) or best >= target or may_overspend
 
@@ -98,9 +151,8 @@ def _note_short_steps(nodeset: NodeSet) -> None:
         )
 
 
-def _newcomer(nodeset: NodeSet, n_subnodes: int) -> Network:
+def _random_network(nodeset: NodeSet, n_subnodes: int) -> Network:
     """Return a random network whose questions and actions mostly alternate."""
-    # Spare nodes give mutation material to link in; but where each node has cuts to tune, few are enough.
-    size = 5 if any(judgment.cuts for judgment in nodeset.judgments) else 20
+    size = _NODES_WITH_CUTS if any(judgment.cuts for judgment in nodeset.judgments) else _NODES_WITHOUT_CUTS
     network = genRandom(nodeset, size, max(size, len(nodeset.actions)), n_subnodes)
     return mutUnused(Individual(network), 1.0)[0]

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import TypeVar
 
+from deap_gnp.learning import IndividualT
 from deap_gnp.support.seeds import stream
 
-Individual = TypeVar("Individual")
 
-
-def selTournament(individuals: Sequence[Individual], k: int, tournsize: int) -> list[Individual]:
+def selTournament(individuals: Sequence[IndividualT], k: int, tournsize: int) -> list[IndividualT]:
     """Hold `k` tournaments between individuals drawn at random.
 
     Args:

@@ -29,6 +29,7 @@ _LOG = "checkpoint.log"
 _RESULT = "checkpoint-result.json"
 _LOCK = "checkpoint.lock"
 _LOCK_WAIT_SECONDS = 1.0  # time enough for the workers of a run that was just killed to end
+_COMPRESSION = 1  # zlib's fastest level, since the search waits for it
 _SIZE_BYTES = 8  # each record of the log begins with its size
 
 
@@ -51,8 +52,9 @@ class Checkpoint:
     @property
     def result(self) -> Path | None:
         """The finished run's file, if there is one."""
-        path = self._folder and self._folder / _RESULT
-        return path if path and path.exists() else None
+        if self._folder is None or not (self._folder / _RESULT).exists():
+            return None
+        return self._folder / _RESULT
 
     def finish(self, save: Callable[[Path], object]) -> None:
         """Have `save` write the result, which takes the log's place."""
@@ -69,15 +71,17 @@ class Checkpoint:
         arrays = compute()
         buffer = io.BytesIO()
         np.savez(buffer, *arrays)
-        record = zlib.compress(buffer.getvalue(), 1)
+        record = zlib.compress(buffer.getvalue(), _COMPRESSION)
         with (self._folder / _LOG).open("ab") as log:
             log.write(len(record).to_bytes(_SIZE_BYTES, "little") + record)
         return arrays
 
     def _read(self, path: Path) -> Arrays | None:
+        """Return the log's next record. Where there is none, stop replaying, and cut off what is left of one."""
         with path.open("r+b") as log:
             log.seek(self._offset)
-            size = min(int.from_bytes(log.read(_SIZE_BYTES), "little"), path.stat().st_size)
+            stated_size = int.from_bytes(log.read(_SIZE_BYTES), "little")
+            size = min(stated_size, path.stat().st_size)  # a damaged size must not claim all memory
             try:
                 record = zlib.decompress(log.read(size))
             except zlib.error:  # the end, or a record that the kill cut short
@@ -130,6 +134,9 @@ def open_checkpoint(
             search starts again.
         owns_first_release_result: Tells whether a manifest and a result that release 0.1.0 wrote are of this run.
 
+    Yields:
+        The run's log, and its result if it has finished.
+
     Raises:
         ValueError: If there is no seed, or the folder is in use or is of other settings or data.
     """
@@ -140,7 +147,7 @@ def open_checkpoint(
         raise ValueError("a checkpoint needs a seed, so that the run can be repeated")
     folder = Path(folder)
     manifest = Manifest(
-        settings={name: [mark] for name, mark in _fingerprints(settings).items()},
+        settings={name: [digest] for name, digest in _fingerprints(settings).items()},
         data=[hash_array(array) for array in data],
         search=fingerprint(search),
     )
@@ -202,8 +209,10 @@ def _start_again(folder: Path) -> None:
 
 def _note_changed_settings(folder: Path, manifest: Manifest, settings: Mapping[str, object]) -> None:
     """A user's function may change as it runs, by counting its calls or filling a cache. It is still the same one."""
-    changed = {name: mark for name, mark in _fingerprints(settings).items() if mark not in manifest["settings"][name]}
-    for name, mark in changed.items():
-        manifest["settings"][name].append(mark)
+    changed = {
+        name: digest for name, digest in _fingerprints(settings).items() if digest not in manifest["settings"][name]
+    }
+    for name, digest in changed.items():
+        manifest["settings"][name].append(digest)
     if changed:
         storage.save("checkpoint", folder / _MANIFEST, manifest)

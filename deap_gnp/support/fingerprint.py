@@ -57,6 +57,7 @@ class _Hasher:
         return self.known[id(value)][1]
 
     def _parts(self, value: object) -> list[object]:
+        """Return the values that this one is made of, each of which is hashed in turn."""
         match value:
             case FunctionType():
                 return self._function_parts(value)
@@ -124,6 +125,7 @@ class _Hasher:
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    """Yield the instructions of this code, and of the functions that are defined inside it."""
     yield from dis.get_instructions(code)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):

@@ -14,6 +14,8 @@ from typing import cast
 
 from deap_gnp.support import checks
 
+_SEED_BITS = 32
+
 
 class _Stream(threading.local):
     """The functions of `random`, which each thread can exchange for those of a generator of its own."""
@@ -42,7 +44,7 @@ if hasattr(os, "register_at_fork"):  # Windows has no fork
 
 def resolve(seed: int | None) -> int:
     """Return the seed, or one drawn from `random`, so that `random.seed` reproduces a run without one."""
-    return stream.getrandbits(32) if seed is None else checks.whole("seed", seed, 0)
+    return stream.getrandbits(_SEED_BITS) if seed is None else checks.whole("seed", seed, 0)
 
 
 @contextmanager

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from deap_gnp.engine.sarsa import Sarsa
 from deap_gnp.environments.base import Objective
-from deap_gnp.evolution.evaluation import Sarsa
 from deap_gnp.support import storage
 from deap_gnp.support.checkpoint import Checkpoint, Manifest, hash_array, open_checkpoint
 from deap_gnp.trading.data.prices import as_prices, locate

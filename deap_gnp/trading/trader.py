@@ -7,8 +7,8 @@ from typing import Any, Self, Unpack, cast
 
 import pandas as pd
 
+from deap_gnp.engine.sarsa import Sarsa
 from deap_gnp.environments.base import Objective
-from deap_gnp.evolution.evaluation import Sarsa
 from deap_gnp.support import checks, storage
 from deap_gnp.support.seeds import seeded
 from deap_gnp.trading.committee import Committee, CommitteeState, Member

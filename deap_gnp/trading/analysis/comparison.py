@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy  # whose `stats` loads on first use, and takes a second
 
-from deap_gnp.evolution.evaluation import Sarsa
+from deap_gnp.engine.sarsa import Sarsa
 from deap_gnp.support import checks, seeds
 from deap_gnp.support.parallel import Progress
 from deap_gnp.trading.analysis.validation import first_test_bar, run_all, seeded_copies

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from deap_gnp.engine.sarsa import Sarsa
 from deap_gnp.environments.base import Objective
-from deap_gnp.evolution.evaluation import Sarsa
 from deap_gnp.support.checkpoint import Checkpoint
 from deap_gnp.trading.simulation.market import Market
 from deap_gnp.trading.simulation.setup import Setup
