@@ -99,7 +99,7 @@ class Learner:
                 setattr(twin, name, value if name in self._shared else deepcopy(value, memo))
         return twin
 
-    def __reduce__(self) -> tuple[object, ...]:
+    def __reduce__(self) -> tuple[Any, ...]:
         return _blank, (_describe(type(self)),), vars(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
