@@ -34,8 +34,8 @@ def count_jobs(n_jobs: int | None) -> int:
 def in_threads(work: Callable[[slice], object], size: int, n_threads: int, stopped: threading.Event) -> None:
     """Call `work` on equal shares of range(size). The threads end with the call, so a later fork is safe.
 
-    Unlike `map_in_threads`, it can end work that is under way: on an error or Ctrl-C, `stopped` is set, and `work`
-    should then return soon. The calling thread takes a share, which saves starting one.
+    The calling thread takes a share, which saves starting one. On an error or Ctrl-C, `stopped` is set, and `work`
+    should then return soon.
     """
     n_threads = max(1, min(n_threads, size))
     edges = [size * thread // n_threads for thread in range(n_threads + 1)]
@@ -43,9 +43,17 @@ def in_threads(work: Callable[[slice], object], size: int, n_threads: int, stopp
     if not others:
         work(own)
         return
+
+    def work_or_stop(share: slice) -> None:
+        try:
+            work(share)
+        except BaseException:
+            stopped.set()  # at once, since the calling thread is busy with its own share
+            raise
+
     with ThreadPoolExecutor(len(others)) as pool:
         try:
-            results = pool.map(work, others)
+            results = pool.map(work_or_stop, others)
             work(own)
             list(results)  # raises what the other threads raised
         except BaseException:
@@ -58,10 +66,20 @@ def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item], n_
 
     The threads end with the call, so a later fork is safe. After an error or Ctrl-C, items not yet begun are dropped.
     """
-    if n_threads <= 1:
-        return list(map(function, items))
-    with ThreadPoolExecutor(n_threads) as pool:  # joblib's threads would add 10 ms of polling to every generation
-        return list(pool.map(function, items))
+    # The libraries cost more for items this short. `ThreadPoolExecutor.map` makes a future for each and wakes the
+    # caller for it, and joblib's threads add 10 ms of polling to every call.
+    results: dict[int, Result] = {}
+    places = iter(range(len(items)))  # shared, so that whichever thread is free takes the next
+    stopped = threading.Event()
+
+    def work(_: slice) -> None:
+        for place in places:
+            if stopped.is_set():
+                return
+            results[place] = function(items[place])
+
+    in_threads(work, len(items), n_threads, stopped)
+    return [results[place] for place in range(len(items))]
 
 
 def spread(jobs: Sequence[Callable[[], Result]], n_jobs: int | None, progress: Progress = None) -> list[Result]:

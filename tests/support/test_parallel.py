@@ -3,6 +3,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import pytest
@@ -62,19 +63,25 @@ spread([lambda: print(flush=True) or time.sleep(40)], 2)
 
 @pytest.mark.parametrize("n_threads", [1, 3, 100])
 @pytest.mark.parametrize("size", [0, 1, 20])
-def test_mapping_keeps_the_order_and_leaves_no_thread_behind(n_threads, size):
+def test_mapping_agrees_with_the_standard_pool_and_leaves_no_thread_behind(n_threads, size):
+    with ThreadPoolExecutor(n_threads) as pool:
+        expected = list(pool.map(str, range(size)))
     before = set(threading.enumerate())
-    assert map_in_threads(str, range(size), n_threads) == list(map(str, range(size)))
+    assert map_in_threads(str, range(size), n_threads) == expected
     assert set(threading.enumerate()) <= before
 
 
-def test_after_an_error_the_other_items_are_dropped():
+@pytest.mark.parametrize("fails_in_caller", [True, False])
+def test_after_an_error_in_any_thread_the_other_items_are_dropped(fails_in_caller):
+    caller = threading.current_thread()
     done = []
 
-    def invert(number):
-        done.append(1 / number)
+    def work(item):
+        if (threading.current_thread() is caller) == fails_in_caller:
+            raise ZeroDivisionError
+        done.append(item)
         time.sleep(0.01)
 
     with pytest.raises(ZeroDivisionError):
-        map_in_threads(invert, range(1_000), 2)
+        map_in_threads(work, range(1_000), 2)
     assert len(done) < 500
