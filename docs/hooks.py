@@ -1,7 +1,7 @@
 """Fills the reference pages while mkdocs builds the site, so that no public name can be left out."""
 
 import importlib
-import inspect
+import pkgutil
 import re
 
 import griffe
@@ -25,9 +25,6 @@ def on_page_markdown(markdown: str, **_: object) -> str:
 
 def _entries(package_name: str) -> str:
     package = importlib.import_module(package_name)
-    names = sorted(package.__all__, key=str.lower)
-    return "\n\n".join(f"::: {package_name}.{name}" for name in names if not _has_own_page(getattr(package, name)))
-
-
-def _has_own_page(member: object) -> bool:
-    return inspect.ismodule(member) and hasattr(member, "__path__")  # a subpackage
+    subpackages = {module.name for module in pkgutil.iter_modules(package.__path__) if module.ispkg}
+    names = sorted(set(package.__all__) - subpackages, key=str.lower)  # subpackages have pages of their own
+    return "\n\n".join(f"::: {package_name}.{name}" for name in names)
