@@ -92,7 +92,17 @@ def test_binary_formats_read_back_the_same(path, prices, write):
     assert_same(read_prices(path), prices)
 
 
-@settings(seeded, max_examples=100)
+@settings(seeded, max_examples=30)
+@given(bars(), st.data())
+def test_a_repeated_row_a_repeated_header_and_a_blank_line_change_no_bar(path, prices, data):
+    lines, _ = data.draw(lines_of(prices))
+    row = data.draw(st.integers(1, len(lines) - 1))
+    lines.insert(row, data.draw(st.sampled_from([lines[row], lines[0], ""])))
+    path.write_text("\n".join([*lines, ""]), encoding="utf-8")
+    assert_same(read_prices(path), prices)
+
+
+@settings(seeded, max_examples=70)
 @given(bars(), st.data())
 def test_a_damaged_row_is_refused_or_changes_no_bar(path, prices, data):
     lines, separator = data.draw(lines_of(prices))
@@ -105,9 +115,6 @@ def test_a_damaged_row_is_refused_or_changes_no_bar(path, prices, data):
         [line + lines[row - 1]],
         ["?x" + line],
         [line[:-2] + "x" + line[-2:]],
-        [line, line],
-        [lines[0], line],
-        ["", line],
     ]
     lines[row : row + 1] = data.draw(st.sampled_from(damages))
     path.write_text("\n".join([*lines, ""]), encoding="utf-8")
