@@ -67,9 +67,11 @@ class NumberGrid:
     step: int
 
     def rows(self, times: pd.Index) -> np.ndarray:
+        """Return the row of each time, where `last` is row 0."""
         return (times.to_numpy(np.int64) - self.last) // self.step
 
     def times(self, rows: np.ndarray) -> pd.Index:
+        """Return the time of each row."""
         return pd.Index(self.last + self.step * rows)
 
 
@@ -81,6 +83,7 @@ class DurationGrid:
     step: int
 
     def rows(self, times: pd.Index) -> np.ndarray:
+        """Return the row of each time, where `last` is row 0."""
         if self.step % DAY and times.tz and self.last.tz:
             elapsed = times.as_unit("us").asi8 - pd.DatetimeIndex([self.last]).as_unit("us").asi8
         else:
@@ -88,6 +91,7 @@ class DurationGrid:
         return (elapsed + self.step // 2) // self.step
 
     def times(self, rows: np.ndarray) -> pd.Index:
+        """Return the time of each row."""
         if self.step % DAY:
             return self.last + pd.TimedeltaIndex((rows * self.step).astype("timedelta64[us]"))
         return from_clock(clock(pd.DatetimeIndex([self.last])) + rows * self.step, self.last)
@@ -125,9 +129,11 @@ class WeekGrid:
     open_times: np.ndarray
 
     def rows(self, times: pd.Index) -> np.ndarray:
+        """Return the row of each time, where `last` is row 0."""
         return self._count(times) - self._count(pd.DatetimeIndex([self.last]))
 
     def times(self, rows: np.ndarray) -> pd.Index:
+        """Return the time of each row."""
         weeks, places = np.divmod(rows + self._count(pd.DatetimeIndex([self.last])), len(self.open_times))
         return from_clock(weeks * WEEK + self.open_times[places], self.last)
 
@@ -148,9 +154,11 @@ class MonthGrid:
     day: int | str
 
     def rows(self, times: pd.Index) -> np.ndarray:
+        """Return the row of each time, where `last` is row 0."""
         return (month_numbers(times) - month_numbers(pd.DatetimeIndex([self.last]))) // self.months
 
     def times(self, rows: np.ndarray) -> pd.Index:
+        """Return the time of each row."""
         last = pd.DatetimeIndex([self.last])
         days = days_in(month_numbers(last) + rows * self.months, self.day)
         return from_clock(clock(days) + clock(last) % DAY, self.last)
@@ -164,6 +172,7 @@ class FrequencyGrid:
     frequency: str
 
     def rows(self, times: pd.Index) -> np.ndarray:
+        """Return the row of each time, where `last` is row 0."""
         wanted = times.tz_localize(None)
         last = self.last.tz_localize(None)
         end = max(wanted.max(), last) + to_offset(self.frequency)
@@ -171,6 +180,7 @@ class FrequencyGrid:
         return grid.get_indexer(wanted, method="nearest") - grid.get_indexer([last], method="nearest")
 
     def times(self, rows: np.ndarray) -> pd.Index:
+        """Return the time of each row."""
         last = self.last.tz_localize(None)
         first = min(int(rows.min()), 0)
         start = last + first * to_offset(self.frequency) if first else last

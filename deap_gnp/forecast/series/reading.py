@@ -33,7 +33,7 @@ def read_series(
     encoding: str | None = None,
     sheet: str | int | None = None,
 ) -> pd.DataFrame:
-    """Read a file as a table of numbers, oldest row first. What was mended is logged in one line.
+    r"""Read a file as a table of numbers, oldest row first. What was mended is logged in one line.
 
     Args:
         path: Delimited text, a workbook or a Parquet file.
@@ -52,7 +52,7 @@ def read_series(
         >>> import pathlib, tempfile
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     path = pathlib.Path(folder, "sales.csv")
-        ...     _ = path.write_text("Quarter,Sales\\n2024 Q1,120\\n2024 Q2,135\\n")
+        ...     _ = path.write_text("Quarter,Sales\n2024 Q1,120\n2024 Q2,135\n")
         ...     table = read_series(path)
         >>> table["Sales"].to_dict()
         {Timestamp('2024-01-01 00:00:00'): 120.0, Timestamp('2024-04-01 00:00:00'): 135.0}
