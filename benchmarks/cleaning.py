@@ -13,7 +13,7 @@ from common import run_parts
 from deap_gnp.trading import read_prices
 
 OHLC = ["open", "high", "low", "close"]
-SPLITS = {"2:1": 2, "3:2": 1.5, "1:10": 0.1, "4:3": 4 / 3, "5:4": 1.25}
+SPLITS = {"2:1": 2, "3:2": 1.5, "1:10": 0.1, "7:4": 1.75, "4:3": 4 / 3, "5:4": 1.25}
 TICK_FACTORS = (0.01, 0.1, 0.5, 2, 10, 100)
 TICK_PLACES = (["open"], ["high"], ["low"], ["close"], OHLC)
 TRIALS = 3  # of each flaw in each share
@@ -59,9 +59,10 @@ def flawed_copies(bars, rng):
 
     for name, ratio in SPLITS.items():
         yield f"split {name}", with_split(bars, anywhere(), ratio)
-    if not objection(bars[["close"]]):
-        for name in "2:1", "3:2":
-            yield f"split {name}, closes only", with_split(bars, anywhere(), SPLITS[name])[["close"]]
+    for label, columns in {"no volume": OHLC, "closes only": ["close"]}.items():
+        if not objection(bars[columns]):
+            for name in "2:1", "3:2":
+                yield f"split {name}, {label}", with_split(bars, anywhere(), SPLITS[name])[columns]
     for columns in TICK_PLACES:
         place = "whole bar" if columns == OHLC else columns[0]
         yield f"bad {place}", with_bad_tick(bars, anywhere(), columns, rng.choice(TICK_FACTORS))

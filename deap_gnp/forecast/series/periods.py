@@ -5,6 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
+from deap_gnp.support import tables
+
+YEARS = (1500, 2200)  # whole numbers between these may be years
+
 _MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 # The months in a period, by its mark. T is for trimestre, K for kwartaal or kvartal, and S for semester.
 _MONTHS_BY_MARK = {"m": 1, "q": 3, "t": 3, "k": 3, "h": 6, "s": 6}
@@ -13,16 +17,23 @@ _WEEK_MARKS = ("w", "wk", "week", "kw", "cw")
 _YEAR = r"(?:fy\s?)?'?(?P<year>\d{4}|\d\d)"
 _MARK = rf"(?P<mark>{'|'.join([*_WEEK_MARKS, *_MONTHS_BY_MARK])})"
 _NUMBER = r"(?P<number>\d\d?)"
-_NAME = rf"(?P<name>{'|'.join(_MONTH_NAMES)})[a-z]*"
+_NAME = r"(?P<name>[^\W\d_]{3,})\.?"
 _SPELLINGS = (
     rf"{_YEAR}\W*{_MARK}\W?{_NUMBER}",  # 2012 Q1, 2016M01, 2022-W23
     rf"{_MARK}\W?{_NUMBER}\W+{_YEAR}",  # Q1 2012, KW 23/2022
-    rf"{_NUMBER}\W?{_MARK}\W*{_YEAR}",  # 1Q12
+    rf"{_NUMBER}\W*{_MARK}\W*{_YEAR}",  # 1Q12
     rf"{_NAME}\W*{_YEAR}",  # Dec 23
-    rf"(?P<year>\d{{4}})\W*{_NAME}",  # 2023 DEC
+    rf"{_YEAR}\W*{_NAME}",  # 2023 DEC, 23-Dec
 )
+# Longer words for the marks, and what is said beside a period: "1st Quarter 2012", "2023 Dec (p)".
+_RESPELLINGS = {
+    r"quarter|quartal|qtr|trimestre|kwartaal|kvartal|kwartał": "q",
+    r"(?<=\d)mm(?=\d)": "m",
+    r"(?<=\d)(?:st|nd|rd|th|er|e|º)(?= )|\s*\([a-z]+\)$|\*+$": "",
+}
 _FISCAL_YEAR = r"^(?:fy\s?)?(?P<start>\d{4}|\d\d)\s?[-/\N{EN DASH}]\s?(?P<end>\d{4}|\d\d)$"
 _SAMPLE_SIZE = 50
+_MONTH_ROUNDING = 0.1  # in months: how far a year with a fraction may lie from a month's start
 _YEARS_AHEAD = 10  # a table may have rows that are yet to be filled, so a two-digit year may lie this far ahead
 
 
@@ -36,6 +47,8 @@ def parse_periods(column: pd.Series) -> pd.DatetimeIndex | None:
     years = _full_years(parts["year"].astype(float))
     if "name" in parts:
         months = _month_numbers(parts["name"])
+        if months.notna().mean() <= 0.5:
+            return None
         # Dec 22, Dec 23, Dec 24 may as well be days without a year.
         if parts["year"].str.len().max() == 2 and (months.diff() == 0).mean() > 0.5:
             return None
@@ -49,6 +62,31 @@ def parse_numbered_periods(column: pd.Series, mark: str) -> pd.DatetimeIndex | N
     digits = r"\d\d" if mark == "w" else "[1-4]"
     parts = _tidy(column).str.extract(rf"^((?:19|20)\d\d)\W?({digits})$").astype(float)
     return first_days(parts[0], parts[1], mark) if parts[0].notna().all() else None
+
+
+def parse_dotted_periods(numbers: pd.Series) -> pd.DatetimeIndex | None:
+    """Read periods that pass for numbers: the months 03.2024, 2024.03 and 2024.167, and the quarter 2024.1.
+
+    Returns:
+        Their first days, or None unless all the numbers are of one such kind.
+    """
+    whole = numbers // 1
+    fraction = numbers % 1
+    readings = [  # the years, the periods' numbers, and their mark
+        ((10_000 * fraction).round(6), whole, "m"),
+        (whole, (10 * fraction).round(6), "q"),
+        (whole, (100 * fraction).round(6), "m"),
+    ]
+    months = 12 * numbers
+    if (months - months.round()).abs().max() < _MONTH_ROUNDING:
+        readings.append((months.round() // 12, months.round() % 12 + 1, "m"))
+    known = numbers.notna()
+    for years, periods, mark in readings:
+        are_whole = (years % 1 == 0) & (periods % 1 == 0)
+        fits = are_whole & years.between(*YEARS) & periods.between(1, 12 // _MONTHS_BY_MARK[mark])
+        if fits[known].all():
+            return first_days(years, periods, mark)
+    return None
 
 
 def parse_fiscal_years(column: pd.Series) -> pd.Index | None:
@@ -77,7 +115,7 @@ def join_year_and_period(years: pd.Series, column: pd.Series, mark: str | None) 
         The dates, or None if the column holds no periods.
     """
     text = _tidy(column).str.removesuffix(".0")
-    months = _month_numbers(text.str[:3])
+    months = _month_numbers(text.str.rstrip("."))
     if months.notna().mean() > 0.5:
         return first_days(years, months, "m")
     parts = text.str.extract(rf"^{_MARK}?\W?{_NUMBER}$")
@@ -114,8 +152,12 @@ def _full_years(years: pd.Series) -> pd.Series:
 
 
 def _month_numbers(names: pd.Series) -> pd.Series:
-    return names.map({name: number for number, name in enumerate(_MONTH_NAMES, 1)}).astype(float)
+    numbers = {name: number for number, name in enumerate(_MONTH_NAMES, 1)}
+    return names.map({name: numbers.get(tables.month_of(name) or "") for name in names.dropna().unique()}).astype(float)
 
 
 def _tidy(column: pd.Series) -> pd.Series:
-    return column.astype(str).fillna("").astype(object).str.strip().str.lower()
+    text = column.astype(str).fillna("").astype(object).str.strip().str.lower()
+    for spelling, usual in _RESPELLINGS.items():
+        text = text.str.replace(spelling, usual, regex=True)
+    return text

@@ -153,6 +153,7 @@ def _index_as_columns(table: pd.DataFrame) -> pd.DataFrame:
 def _in_order(table: pd.DataFrame, times: Times | None, decimal: str | None, notes: list[str]) -> pd.DataFrame:
     """Index the table's numbers by their times, each of which comes once."""
     were_parsed = times and any(not is_datetime64_any_dtype(table[name]) for name in times.columns)
+    written = table[times.columns[0]] if times and times.columns else None
     if times is not None:
         table = _with_index(table, times)
     _refuse_stacked_series(table)
@@ -166,7 +167,7 @@ def _in_order(table: pd.DataFrame, times: Times | None, decimal: str | None, not
     if len(numbers) > 1 and numbers.index.is_monotonic_decreasing:
         notes.append("the rows were newest first")
     elif were_parsed and isinstance(numbers.index, pd.DatetimeIndex):
-        tables.check_order(numbers.index, notes)  # a reading that scrambles the rows is a wrong one
+        tables.check_order(numbers.index, notes, written)  # a reading that scrambles the rows is a wrong one
     elif not numbers.index.is_monotonic_increasing:
         notes.append("sorted the rows by time")
     return numbers.sort_index()

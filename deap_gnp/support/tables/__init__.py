@@ -3,6 +3,7 @@
 import logging
 
 from deap_gnp.support.tables.dates import has_zone, join_date_and_time, parse_dates, without_zone
+from deap_gnp.support.tables.days import month_of
 from deap_gnp.support.tables.files import read_table
 from deap_gnp.support.tables.numbers import DoubtfulDecimal, parse_numbers
 from deap_gnp.support.tables.order import check_order
@@ -12,6 +13,7 @@ __all__ = [
     "check_order",
     "has_zone",
     "join_date_and_time",
+    "month_of",
     "parse_dates",
     "parse_numbers",
     "read_table",

@@ -15,6 +15,17 @@ _CLOCK = re.compile(
     r"\s*(?:(?P<half>[AaPp])\.?[Mm]\b\.?)?"
     r"\s*(?P<zone>Z|UTC|GMT|[A-Z]{1,3}T\b)?\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
 )
+# Other ways to write a time, and what they are replaced by before it is read.
+_RESPELLINGS = {
+    r"^(\d{8})[ T](\d\d)(\d\d)(\d\d)\b": r"\1 \2:\3:\4",  # 20210104 093000
+    r"^(\d{8})[ T](\d\d)(\d\d)$": r"\1 \2:\3",
+    r"^(\S{8,} \d\d?)\.(\d\d)\.(\d\d)$": r"\1:\2:\3",  # 04/01/2021 9.30.00
+    r"^(\S{8,} \d\d?)[.h](\d\d)$": r"\1:\2",
+    r"(:\d\d) [A-Z]\w+/[A-Z]\w+$": r"\1",  # 9:30 US/Eastern is a local time
+    r"( \d\d?) ?([AaPp][Mm])$": r"\1:00 \2",
+    r"^(.{0,20}\d{4}.{0,20}?) (?:[-–]|to) .{0,20}\d{4}.{0,20}$": r"\1",  # a span counts from its start  # noqa: RUF001
+    r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$": r"\1",
+}
 _DAILY_GAP = 0.9  # in days: daylight saving takes an hour off some
 _DAYLIGHT_SAVING = pd.Timedelta(hours=1)
 
@@ -48,6 +59,9 @@ def parse_dates(column: pd.Series, dayfirst: bool | None = None, *, local: bool 
     if _mostly(sample, r"-?\d+(\.\d+)?") and not _mostly(sample, r"\d\d\.\d{4}"):
         return _from_numbers(column, dayfirst)
     text = _as_text(column)
+    for spelling, usual in _RESPELLINGS.items():
+        if any(re.search(spelling, cell) for cell in sample):
+            text = text.str.replace(spelling, usual, regex=True)
     if _mostly(sample, r"\d{4}\W?Q[1-4]"):
         quarters = text.str.extract(r"^(\d{4})\W?Q([1-4])$").astype(float)
         return _from_numbers(quarters[0] * 10_000 + (3 * quarters[1] - 2) * 100 + 1, dayfirst)

@@ -10,20 +10,20 @@ from deap_gnp.support.tables.order import find_breaks, gaps_in_days
 
 Readings = dict[str, pd.DatetimeIndex]  # the column's dates under each format
 
-# English first, then German, French, Spanish, Italian, Portuguese and Dutch, without accents.
+# English first, then the other larger languages of Europe, without accents.
 _MONTHS = (
-    "january januar janner janvier enero gennaio janeiro januari",
-    "february februar fevrier febrero febbraio fevereiro februari",
-    "march marz mrz mars marzo marco maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august aout agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dicembre dezembro",
+    "january januar janner janvier enero gennaio janeiro januari styczen stycznia ocak январь января",
+    "february februar fevrier febrero febbraio fevereiro februari luty lutego subat февраль февраля",
+    "march marz mrz mars marzo marco maart mrt marts marzec marca март марта",
+    "april avril abril aprile kwiecien kwietnia nisan апрель апреля",
+    "may mai mayo maggio maio mei maja mayis маи мая",
+    "june juni juin junio giugno junho czerwiec czerwca haziran июнь июня",
+    "july juli juillet julio luglio julho lipiec lipca temmuz июль июля",
+    "august aout agosto augustus augusti sierpien sierpnia agustos август августа",
+    "september septembre septiembre settembre setembro wrzesien wrzesnia eylul сентябрь сентября",
+    "october oktober octobre octubre ottobre outubro pazdziernika ekim октябрь октября",
+    "november novembre noviembre novembro listopada kasim ноябрь ноября",
+    "december dezember decembre diciembre dicembre dezembro desember grudzien grudnia aralik декабрь декабря",
 )
 _MONTH_BY_PREFIX = {
     name[:length]: names[:3]
@@ -32,7 +32,9 @@ _MONTH_BY_PREFIX = {
     for length in range(3, len(name) + 1)
     if name[:length] != "jui"  # juin or juillet
 }
-_FILLER = re.compile(r"st|nd|rd|th|of|de|[年月日]|(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?")
+_FILLER = re.compile(
+    r"st|nd|rd|th|er|of|de|[年月日년월일]|(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
+)
 
 # Formats of a date whose parts are set apart by spaces.
 _YEAR_FIRST = ("%y %m %d", "%y %b %d")
@@ -41,7 +43,9 @@ _FORMATS = (
     *("%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%Y %b", "%b %Y", "%b %y"),
     *_YEAR_FIRST,
 )
+_YEARS = (1000, 2262)  # any other is miscounted, or of another era, as Thailand's 2567 is
 _SAMPLE_DAYS = 50  # a format must read most of so many before it is tried on them all
+_DAYS_IN_A_ROW = 3
 _CONTENDER_SHARE = 0.9  # a reading contends if it reads this share of the cells that the best one reads
 # Months misread as days come in bursts, a year apart. A plausible longest gap is within so many usual ones.
 _PLAUSIBLE_GAP = 100
@@ -50,7 +54,7 @@ _PLAUSIBLE_GAP = 100
 def month_of(word: str) -> str | None:
     """Return the English abbreviation of the month that a word names, or None."""
     plain = "".join(letter for letter in unicodedata.normalize("NFKD", word) if not unicodedata.combining(letter))
-    return _MONTH_BY_PREFIX.get(plain.casefold())
+    return _MONTH_BY_PREFIX.get(plain.casefold().replace("\N{LATIN SMALL LETTER DOTLESS I}", "i"))
 
 
 def parse_days(text: pd.Series, dayfirst: bool | None) -> pd.DatetimeIndex:
@@ -62,6 +66,8 @@ def parse_days(text: pd.Series, dayfirst: bool | None) -> pd.DatetimeIndex:
     readings = {
         form: _read(days, form)[codes] for form in formats if 2 * _read(sample, form).notna().sum() > len(sample)
     }
+    if "%b %y" in readings and _is_yearly(readings["%b %y"][:_DAYS_IN_A_ROW]):
+        del readings["%b %y"]  # Jan 02, Jan 03 and Jan 04 are days without a year
     if not readings:
         return pd.DatetimeIndex([pd.NaT] * len(text))
 
@@ -86,13 +92,24 @@ def _spaced(day: str) -> str:
     compact = re.fullmatch(r"((?:1[89]|20)\d\d(?=[01])|\d\d)(\d\d)(\d\d)", day)
     compact = compact or re.fullmatch(r"(\d\d)(\d\d)(\d{4})", day)
     parts = compact.groups() if compact else re.findall(r"\d+|[^\W\d_]+", day.casefold())
-    return " ".join(month_of(part) or part for part in parts if not _FILLER.fullmatch(part))
+    parts = [month_of(part) or part for part in parts if not _FILLER.fullmatch(part)]
+    return " ".join(_without_remarks(parts))
+
+
+def _without_remarks(parts: list[str]) -> list[str]:
+    """Drop the words before and after a whole date, such as its weekday in any language, or the name of a zone."""
+    numbers = [place for place, part in enumerate(parts) if part.isdecimal()]
+    months = [place for place, part in enumerate(parts) if part in _MONTH_BY_PREFIX]
+    for places in numbers, sorted(numbers + months):
+        if len(places) == 3:
+            return parts[places[0] : places[-1] + 1]
+    return parts
 
 
 def _read(days: pd.Series, form: str) -> pd.DatetimeIndex:
     dates = pd.DatetimeIndex(pd.to_datetime(days, format=form, errors="coerce"))
     if "%y" not in form:
-        return dates
+        return dates.where((dates.year >= _YEARS[0]) & (dates.year <= _YEARS[1]))
     in_future = dates > pd.Timestamp.now() + pd.Timedelta(days=366)  # so the year is of the last century
     return dates.where(~in_future, dates - pd.DateOffset(years=100))
 

@@ -15,6 +15,8 @@ _MAX_LINE = 100_000  # of a longer line, only so many characters count in findin
 _MOSTLY_FILLED = 0.6  # a lone column with fewer of its lines filled is double-spaced
 # Codes and dates that a number would spoil: 000001, 050104, 01.2020 and 2020.10.
 _KEPT_AS_TEXT = re.compile(r"0\d.*|(?:19|20)\d\d\.(?:0\d|1[0-2])")
+# A spreadsheet that expected another separator keeps each row in one cell, and saves it between quotes.
+_WHOLLY_QUOTED = re.compile(r'"(?:(?:[^",]|"")*,){2}(?:[^"]|"")*"')
 
 
 def read_delimited(text: str, decimal: str | None, notes: list[str]) -> pd.DataFrame:
@@ -22,6 +24,8 @@ def read_delimited(text: str, decimal: str | None, notes: list[str]) -> pd.DataF
     if "\0" in text.rstrip("\0"):
         raise ValueError("the file is damaged or is not text. If it is text, pass encoding= (--encoding)")
     lines = text.rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if all(_WHOLLY_QUOTED.fullmatch(line) for line in _top(lines)):
+        lines = [line.removeprefix('"').removesuffix('"').replace('""', '"') for line in lines]
     separator = _find_separator(_top(lines), decimal)
     if separator == " ":
         lines = [line.strip() for line in lines]

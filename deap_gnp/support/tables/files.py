@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -35,10 +36,12 @@ _TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".parquet"}
 _UNPACKING_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
 
 # A table has too few letters to tell many encodings apart, so only the usual ones are candidates. Its digits would
-# drown those letters, so the sample is short, and begins just before the first byte that is not ASCII.
+# drown those letters, so the sample leaves them out, and begins just before the first byte that is not ASCII.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932")
 _SAMPLE_LEAD = 32
 _SAMPLE_BYTES = 96
+_SAMPLE_SPAN = 4_000
+_NUMBERS = re.compile(rb"[\d.,;\s-]+")
 _ASCII = bytes(range(1, 128))
 
 
@@ -135,7 +138,8 @@ def _read_parquet(content: bytes) -> pd.DataFrame:
 def _decode(content: bytes, encoding: str | None) -> str:
     if encoding is None:
         start = max(0, len(content) - len(content.lstrip(_ASCII)) - _SAMPLE_LEAD)
-        encoding = chardet.detect(content[start:], include_encodings=_ENCODINGS, max_bytes=_SAMPLE_BYTES)["encoding"]
+        sample = _NUMBERS.sub(b" ", content[start : start + _SAMPLE_SPAN])
+        encoding = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=_SAMPLE_BYTES)["encoding"]
     if encoding is None:
         raise ValueError("the file is not text, a workbook or Parquet. If it is text, pass encoding= (--encoding)")
     try:

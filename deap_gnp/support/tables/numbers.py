@@ -7,13 +7,13 @@ import pandas as pd
 from deap_gnp.support import checks
 
 _SAMPLE_CELLS = 5_000  # of each column, to find the decimal mark
-_NOISE = re.compile(r"[\s'’$€£¥￥₹₩₽%+]|^(?:[A-Z]{3}|R\$|US\$)|(?:[A-Z]{3}|zł|kr|円)$")  # noqa: RUF001
+_NOISE = re.compile(r"[\s'’$€£¥￥₹₩₽%+]|^(?:[A-Z]{3}|R\$|US\$)|(?:[A-Z]{3}|zł|kr|円|p)$")  # noqa: RUF001
 _FULL_WIDTH = {code + 0xFEE0: code for code in b"0123456789.,+-"}  # as East Asian keyboards type them
 _BLANK = r"(?i)|-+|–|—|\.+|:|\?|n/?a|null|none|nan|#n/?a(?:n/a)?"  # noqa: RUF001
 _MULTIPLES = {"K": 1e3, "k": 1e3, "M": 1e6, "B": 1e9}
 # What can only be read with this decimal mark: it is not followed by exactly three digits, or the other groups digits.
 _PROOF = {
-    ".": r".*\.(?:\d{0,2}|\d{4,})\D*|.*,\d{3}[.,].*|-?(?:0?|\d{4,})\.\d{3}\D*|.*\.\d+[eE].*",
+    ".": r".*\.(?:\d{0,2}|\d{4,})\D*|.*,\d{3}[.,].*|.*,\d\d,\d{3}|-?(?:0?|\d{4,})\.\d{3}\D*|.*\.\d+[eE].*",
     ",": r".*,(?:\d{0,2}|\d{4,})\D*|.*\.\d{3}[.,].*|-?(?:0?|\d{4,}),\d{3}\D*|.*,\d+[eE].*",
 }
 _NUMBER = {

@@ -8,6 +8,10 @@ from deap_gnp.trading.data.rulings import ask_for_ruling, refuse
 
 ROUNDING = 0.001  # a price that is outside its range by less than this share was only rounded otherwise
 MAX_FLAWED_SHARE = 0.2  # vendors get a bar wrong now and then; more than this, and the header is what is wrong
+_MISNAMED = (
+    "are the columns rightly named? If not, say which is which with columns={'high': NAME, ...} "
+    "(in the command, --column high=NAME)"
+)
 _SATURDAY = 5
 _MIN_SATURDAYS = 3  # fewer unchanged ones could be chance
 
@@ -87,14 +91,14 @@ def mend_ranges(prices: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Return bars whose open and close lie between their low and their high."""
     swapped = prices["high"] < prices["low"]
     if swapped.mean() > MAX_FLAWED_SHARE:
-        refuse(swapped, "the high is below the low: are the columns rightly named?")
+        refuse(swapped, f"the high is below the low: {_MISNAMED}")
     high = np.maximum(prices["high"], prices["low"])
     low = np.minimum(prices["high"], prices["low"])
     open_stray = _distance_outside(prices["open"], low, high)
     close_stray = _distance_outside(prices["close"], low, high)
     outside = np.maximum(open_stray, close_stray) > ROUNDING
     if outside.mean() > MAX_FLAWED_SHARE:
-        refuse(outside, "the open or close is outside the range: are the columns rightly named?")
+        refuse(outside, f"the open or close is outside the range: {_MISNAMED}")
     ask_for_ruling(swapped & outside, "the high is below the low")
     # A settlement price or a closing auction may lie a little outside the range of the day's trades.
     allowance = max(ROUNDING, np.log(high / low).median())

@@ -7,32 +7,34 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from deap_gnp.support import tables
+from deap_gnp.trading.data import unnamed
 
 Places = dict[str, int]  # the position of the column that has each of our names
 
 OHLC = ["open", "high", "low", "close"]
 BAR_COLUMNS = [*OHLC, "volume"]
+GUESSED = "guessed_columns"  # the key in `attrs` that says whether the prices were named by position alone
 
 # Names as vendors write them, the most trusted first. Case, accents and punctuation do not count.
 _WRITTEN = {
     "date": "date dates datetime timestamp opentime datum data fecha tradedate tradingdate day gmttime localtime "
-    "日付 日期 交易日期 дата time unix t indexdate",
+    "日付 日期 交易日期 날짜 일자 дата tarih time unix t indexdate windowstart",
     "time": "time zeit uhrzeit hora heure ora czas время 時刻 时间",
     "ticker": "ticker symbol tscode code tic instrument ric secid permno isin 股票代码 代码 銘柄コード コード",
     "open": "open o opening first erster eroffnung eroffn eroffnungskurs ouverture ouv premier apertura abertura "
-    "otwarcie 始値 开盘 开盘价 открытие откр",
+    "offnen abrir oppning oppningskurs otwarcie 始値 开盘 开盘价 開盤 開盤價 시가 открытие откр",
     "high": "high h max highest hoch hochst hochstkurs tageshoch haut plushaut maximo maxima massimo hoog najwyzszy "
-    "高値 最高 最高价 максимум макс",
+    "maximum hogsta hogstakurs 高値 最高 最高价 最高價 고가 максимум макс",
     "low": "low l min lowest tief tiefst tiefstkurs tagestief bas plusbas minimo minima laag najnizszy "
-    "安値 最低 最低价 минимум мин",
+    "minimum lagsta lagstakurs 安値 最低 最低价 最低價 저가 минимум мин",
     "close": "close c closing closelast schlusskurs schluss zuletzt letzter cloture fermeture dernier cierre "
-    "fechamento chiusura ultimo slot zamkniecie 終値 收盘 收盘价 закрытие last ltp settle price "
+    "fechamento chiusura ultimo slot slotkoers clot stangning stangningskurs slutkurs zamkniecie 終値 收盘 收盘价 "
+    "收盤 收盤價 종가 закрытие last laatste ostatnio ltp settle price nav "
     "kurs cours precio prezzo preco цена",
-    "volume": "volume vol v volumen volumi wolumen sharestraded totaltradedquantity stucke stuck 出来高 成交量 объем",
+    "volume": "volume vol v volumen volumi wolumen sharestraded totaltradedquantity stucke stuck "
+    "noofshares volym totalvolym wol 出来高 成交量 成交股數 거래량 объем",
     "ticks": "tickvol tickvolume",
-    "adjusted": "adjclose adjustedclose closeadj closeadjusted adjusted adj adjclosing adjustedclosing adjlast "
-    "cierreajustado fechamentoajustado chiusuraaggiustata clotureajustee coursdeclotureajuste bereinigterschlusskurs "
-    "調整後終値 終値調整",
+    "adjusted": "adjclose adjustedclose closeadj closeadjusted adjusted adj adjclosing adjustedclosing adjlast",
     "split": "stocksplits split splits splitcoefficient splitratio splitfactor",
     "dividend": "dividends dividend dividendamount divcash exdividend dividende dividendo",
 }
@@ -41,8 +43,12 @@ _DERIVED = re.compile(
     r"\b(?:[sewv]{0,2}ma|avg|average|mean|adj\w*|time|date|int|interest|pre|prev\w*|next|lag|tick|change|chg|pct|"
     r"percent|ratio|rel\w*|return|delta|diff|osc\w*|rsi|roc|std|log|balance|index|weighted|buy|sell|taker|\d+)\b|%"
 )
+_PRICE_OF = re.compile(r"(?i)^(?:cours|precio|prezzo|pre[cç]o|kurs) (?:d[eia] |d\W)?")
 _ADJUSTED = re.compile(r"adj(?:usted)?")
-_SAME_DRIFT = 1e-4  # on most bars, the adjusted close and the close change by the same share to within this
+# In any language, the adjusted close is named by the word for the close and one of these.
+_ADJUSTED_WORDS = (
+    r"adj(?:usted)?|ajus(?:t(?:ad[oa]|ee?)?)?|aggiustat[oa]|rettificat[oa]|bereinigt(?:er)?|調整後?|[前后]?复权|수정"
+)
 
 
 def column_key(name: object) -> str:
@@ -51,6 +57,7 @@ def column_key(name: object) -> str:
 
 
 _SPELLINGS = {name: [column_key(word) for word in words.split()] for name, words in _WRITTEN.items()}
+_ADJUSTED_WORD = re.compile(unicodedata.normalize("NFKD", _ADJUSTED_WORDS))
 
 
 def name_columns(
@@ -79,7 +86,7 @@ def name_columns(
     instrument = None
     if isinstance(table.columns, pd.MultiIndex):
         table, instrument = _one_ticker_wide(table, ticker)
-    places = _find_places(table, columns or {}, notes)
+    places, guessed = _find_places(table, columns or {}, notes)
     if "ticker" in places:
         table, instrument = _one_ticker_long(table, places.pop("ticker"), places["close"], ticker)
 
@@ -89,12 +96,14 @@ def name_columns(
     keys = [column_key(name) for name in table.columns]
     places |= {key: keys.index(key) for key in extra if key in keys and key not in places}
     named = table.iloc[:, list(places.values())].set_axis(list(places), axis=1)
+    named.attrs[GUESSED] = guessed and not (columns or {}).keys() & OHLC
     if instrument is not None:
         named.attrs["instrument"] = instrument
     return named, stamps
 
 
-def _find_places(table: pd.DataFrame, columns: Mapping[str, str | int], notes: list[str]) -> Places:
+def _find_places(table: pd.DataFrame, columns: Mapping[str, str | int], notes: list[str]) -> tuple[Places, bool]:
+    """Return the columns' places, and whether they were named by position."""
     names = [str(name) for name in table.columns]
     places = _given_places(names, columns)
     _add_known_names(names, places)
@@ -103,18 +112,24 @@ def _find_places(table: pd.DataFrame, columns: Mapping[str, str | int], notes: l
         places["close"] = places.pop("adjusted")
 
     has_header = not pd.api.types.is_integer_dtype(table.columns)
-    if not places.keys() & OHLC and (len(names) >= 5 or (len(names) == 2 and not has_header)):
-        by_position = _by_position(table)
-        notes.append(f"no known column names, so read as {', '.join(by_position)}")
-        places = by_position | _given_places(names, columns)
+    guessed = False
+    if not places.keys() & {"open", "close"} and (len(names) >= 5 or (len(names) == 2 and not has_header)):
+        by_position = unnamed.by_position(table)
+        guessed = all(places[name] == by_position.get(name) for name in places.keys() & OHLC)
+        if guessed:
+            notes.append(f"no known column names, so read as {', '.join(by_position)}")
+            places = by_position | _given_places(names, columns)
     if "close" not in places:
         garbled = "" if "".join(names).isascii() else ". If these names are garbled, pass encoding= (--encoding)"
-        raise ValueError(f"the prices have no close column, only {', '.join(names)}: {_advice('close')}{garbled}")
+        raise ValueError(f"the prices have no close column, only {', '.join(names)}: {column_advice('close')}{garbled}")
 
     if "date" not in places:
-        first = 1 if places.get("ticker") == 0 else 0
+        is_counter = pd.api.types.is_integer_dtype(table.iloc[:, 0]) and table.iloc[0, 0] in (0, 1)
+        first = int(places.get("ticker") == 0 or is_counter)
         if first in places.values():
-            raise ValueError(f"the prices have no date column or index, only {', '.join(names)}: {_advice('date')}")
+            raise ValueError(
+                f"the prices have no date column or index, only {', '.join(names)}: {column_advice('date')}"
+            )
         places["date"] = first
     # A column of names may follow a company's renaming. It tells instruments apart only where they share dates.
     labels = [place for place, name in enumerate(names) if column_key(name) in ("name", "stock", "company", "asset")]
@@ -123,10 +138,11 @@ def _find_places(table: pd.DataFrame, columns: Mapping[str, str | int], notes: l
         if pairs.iloc[:, 0].duplicated().any():
             places["ticker"] = labels[0]
     order = list(_SPELLINGS)
-    return dict(sorted(places.items(), key=lambda item: order.index(item[0])))
+    return dict(sorted(places.items(), key=lambda item: order.index(item[0]))), guessed
 
 
-def _advice(name: str) -> str:
+def column_advice(name: str) -> str:
+    """Return the words that tell a user how to name one of our columns."""
     return f"say which it is with columns={{'{name}': NAME}} (in the command, --column {name}=NAME)"
 
 
@@ -153,6 +169,9 @@ def _add_known_names(names: list[str], places: Places) -> None:
         for spelling in spellings:
             found = [place for place, key in enumerate(keys) if key == spelling]
             _take(ours, found, names, places)
+    adjusted = [place for place, key in enumerate(keys) if _ADJUSTED_WORD.search(key)]
+    closes = [place for place in adjusted if _ADJUSTED_WORD.sub("", keys[place]) in _SPELLINGS["close"]]
+    _take("adjusted", closes, names, places)
 
 
 def _plain_key(name: str) -> str:
@@ -160,7 +179,7 @@ def _plain_key(name: str) -> str:
     unit = re.search(r"\s*[(\[（].*[)\]）]$", name)  # noqa: RUF001
     if unit and not _is_derived(unit[0]):
         name = name[: unit.start()]
-    return re.sub(r"^(?:px|price)(?=.)|(?<=.)(?:price|円)$", "", column_key(name))
+    return re.sub(r"^(?:px|price)(?=.)|(?<=.)(?:price|円)$", "", column_key(_PRICE_OF.sub("", name)))
 
 
 def _add_qualified_names(names: list[str], places: Places) -> None:
@@ -180,10 +199,10 @@ def _add_qualified_names(names: list[str], places: Places) -> None:
     ]
     _take("adjusted", adjusted, names, places)
     # R writes "MSFT.Adjusted", with no word for the close.
-    unnamed = [
+    wordless = [
         place for place, key in enumerate(keys) if re.fullmatch(r"(?!.*(?:open|high|low|vol)).*(?<!un)adjusted", key)
     ]
-    _take("adjusted", [place for place in unnamed if "." in names[place]], names, places)
+    _take("adjusted", [place for place in wordless if "." in names[place]], names, places)
 
     if "close" not in places and "adjusted" in places:  # every price may be adjusted, as in "Adj Open"
         close_key = keys[places["adjusted"]]
@@ -214,26 +233,10 @@ def _take(ours: str, found: list[int], names: list[str], places: Places) -> None
     if ours in places or not free:
         return
     if len(free) > 1 and ours in [*OHLC, "adjusted"]:
-        raise ValueError(f"several columns could be the {ours} ({', '.join(names[i] for i in free)}): {_advice(ours)}")
+        raise ValueError(
+            f"several columns could be the {ours} ({', '.join(names[i] for i in free)}): {column_advice(ours)}"
+        )
     places[ours] = free[0]
-
-
-def _by_position(table: pd.DataFrame) -> Places:
-    if table.shape[1] == 2:
-        return {"date": 0, "close": 1}
-    second = table.iloc[:20, 1].dropna().astype(str)
-    stamps = ["date", "time"] if second.str.fullmatch(r"\d{1,2}:\d{2}(:\d{2})?").all() else ["date"]
-    names = [*stamps, *BAR_COLUMNS]
-    if table.shape[1] == len(names) + 1:
-        # One more column, before the volume or after it, is the adjusted close if it moves with the close.
-        numbers, _ = tables.parse_numbers(table.iloc[:, -3:])
-        close = numbers.iloc[:, 0]
-        for offset in 1, 2:
-            ratio = numbers.iloc[:, offset] / close
-            if ratio.dropna().gt(0).all() and (ratio / ratio.shift() - 1).abs().median() < _SAME_DRIFT:
-                names.insert(names.index("close") + offset, "adjusted")
-                break
-    return {name: place for place, name in enumerate(names[: table.shape[1]])}
 
 
 def _one_ticker_wide(table: pd.DataFrame, ticker: str | None) -> tuple[pd.DataFrame, str | None]:

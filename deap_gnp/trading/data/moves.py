@@ -23,14 +23,17 @@ MIN_TOLERANCE = 0.04  # how far a split's gap may be from its ratio, in the calm
 MAX_TOLERANCE = 0.12  # and in the wildest
 
 _SMALL_RATIOS = np.log([5 / 4, 4 / 3])
-_SMALL_TOLERANCE = 0.025
+_MIN_ODD_SPLIT = 0.2  # the gap of a 5:4 split, on a night when the market rose by 2.5%
 _CALM = 2.0  # a bar's volume and range are ordinary below so many times the usual
+_TURMOIL = 5.0  # times the usual range
 _MAX_RANGE_SHARE = 0.6  # a bar whose own range is more than this share of its gap is in turmoil
 _MIN_MOVING_SHARE = 0.1  # where fewer bars move at all, nothing is usual
 _RATIOS = np.log([3 / 2, 2, 5 / 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100, 200, 1000])
 _ANY_RATIO = math.log(3)  # from here up, splits come in so many ratios that any gap may be one
 _STANDS_OUT_ALONE = 4.5  # a bar that is only a close has no range to show that it was calm
 _FEW_FLAWS = 4  # even in a short table, so many of the widest gaps say nothing of the market
+_STRAY_SECONDS = 300 * 86_400  # a mistyped year moves a date further than this
+_STRAY_IN_HOLES = 10  # times the longest break between the other bars
 _BARS_IN_A_HOLE = 5  # a longer break between two bars than so many is no weekend, and prices drift in it
 
 
@@ -59,7 +62,7 @@ class Moves:
     @cached_property
     def usual(self) -> pd.Series:
         """The median size of the bars before or after each one, whichever is more."""
-        return _usual_level(self.size)
+        return np.fmax(*_levels(self.size))
 
     @cached_property
     def wide_gap(self) -> float:
@@ -80,7 +83,9 @@ class Moves:
         """Each bar's volume over the usual volume before or after it, whichever is more, as a split changes it."""
         if self.volume is None:
             return pd.Series(np.nan, self.gap.index)
-        return self.volume / _usual_level(self.volume)
+        before, after = _levels(self.volume)
+        # The last bars have too few after them. A split would have raised their volume as it lowered their price.
+        return self.volume / np.fmax(before, after.fillna(before * np.exp(-self.gap)))
 
     @cached_property
     def is_news(self) -> pd.Series:
@@ -98,12 +103,22 @@ class Moves:
         drift = np.sqrt((self.seconds / self.step / _BARS_IN_A_HOLE).clip(lower=1))
         times = np.where(self.range > 0, STANDS_OUT, _STANDS_OUT_ALONE)
         stands_out = gap > times * np.maximum(self.usual * drift, self.wide_gap)
-        large = (_distance(gap, _RATIOS) < self.tolerance) | (gap > _ANY_RATIO)
+        distance = _distance(gap, _RATIOS).mask(gap > _ANY_RATIO, 0.0)
+        large = distance < self.tolerance
+        if self.volume is None:  # only its range can show that a bar brought news, and a loose fit needs less of that
+            large &= self.range <= np.where(distance < MIN_TOLERANCE, _TURMOIL, _CALM) * self.usual
         large &= (self.range < _MAX_RANGE_SHARE * gap) & ~self.is_news
-        # Bad news often makes a gap of a small split's size, so both the volume and the range must speak against it.
-        small = _distance(gap, _SMALL_RATIOS) < _SMALL_TOLERANCE
-        small &= (self.activity < _CALM) & self.range.between(0, _CALM * self.usual, "right")
-        return (self.can_judge & stands_out & (large | small)) | (gap > UNIT_CHANGE)
+        # News often makes a gap of a small or an odd ratio, so both the volume and the range must speak against it.
+        odd = (gap > _MIN_ODD_SPLIT) & (self.activity < _CALM) & self.range.between(0, _CALM * self.usual, "right")
+        return (self.can_judge & stands_out & (large | odd)) | (gap > UNIT_CHANGE)
+
+    def stray_ends(self) -> pd.Series:
+        """Return whether the first or the last bar lies about a year or more from the rest, which have no such hole."""
+        stray = pd.Series(False, self.gap.index)
+        if len(stray) >= MIN_BARS:
+            limit = max(_STRAY_SECONDS, _STRAY_IN_HOLES * self.seconds.iloc[2:-1].max())
+            stray.iloc[[0, -1]] = self.seconds.iloc[[1, -1]].to_numpy() > limit
+        return stray
 
     def bad_ticks(self, smallest: float) -> pd.Series:
         """Return which bars hold a price that is far from those on both sides of it, by `smallest` at least."""
@@ -118,10 +133,11 @@ class Moves:
         return (self.can_judge & (lone_close | lone_extreme | unnoticed)) | (self.range > UNIT_CHANGE)
 
 
-def _usual_level(values: pd.Series) -> pd.Series:
+def _levels(values: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Return the median of the bars before each one, and of those after it."""
     before = values.rolling(WINDOW, min_periods=MIN_BARS // 2).median().shift()
     after = values[::-1].rolling(WINDOW, min_periods=MIN_BARS // 2).median().shift()[::-1]
-    return np.fmax(before, after)
+    return before, after
 
 
 def _distance(sizes: pd.Series, ratios: np.ndarray) -> pd.Series:

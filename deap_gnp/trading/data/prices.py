@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from deap_gnp.support import storage, tables
-from deap_gnp.trading.data import rows
-from deap_gnp.trading.data.columns import column_key, name_columns
+from deap_gnp.trading.data import rows, unnamed
+from deap_gnp.trading.data.columns import GUESSED, column_key, name_columns
 from deap_gnp.trading.data.rulings import date_text, parse_rulings
 from deap_gnp.trading.data.verification import PASSED, verify
 
@@ -69,10 +69,13 @@ def read_prices(
         table = _with_date_column(path) if in_memory else _read_file(path, decimal, encoding, sheet, notes)
         table, stamps = name_columns(table, ticker, kept, notes, columns)
         instrument = table.attrs.get("instrument") or known.get("instrument")
+        guessed = table.attrs[GUESSED]
         table.attrs = {}
         numbers = rows.parse_rows(
             table, stamps, dayfirst=dayfirst, decimal=decimal, timezone=timezone, rulings=rulings, notes=notes
         )
+        if guessed:
+            numbers = unnamed.in_true_order(numbers, notes)
         prices = verify(numbers, rulings, known.get(PASSED), notes)
     except ValueError as error:
         if in_memory or str(path) in str(error):

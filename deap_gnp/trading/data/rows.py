@@ -9,7 +9,7 @@ import pandas as pd
 
 from deap_gnp.support import storage, tables
 from deap_gnp.trading.data.bars import drop
-from deap_gnp.trading.data.columns import BAR_COLUMNS, OHLC
+from deap_gnp.trading.data.columns import BAR_COLUMNS, OHLC, column_advice
 from deap_gnp.trading.data.rulings import DROP, Ruling, ask_for_ruling, refuse, ruled
 
 _ROWS_COMPARED = 20  # a last row is half-written if it lacks what so many rows before it all have
@@ -52,11 +52,13 @@ def parse_rows(
     undated = np.asarray(dates.isna())
     live = np.zeros(len(dates), bool)
     live[undated] = stamps[undated].astype(str).str.fullmatch(r"\s*\d{1,2}:\d{2}.*")
-    blank = (numbers.isna() & ~unreadable).filter(OHLC).all(axis=1).to_numpy()
+    # A remark in place of the prices, such as "0.75 Dividend", leaves the close blank.
+    blank = (numbers.filter(OHLC).isna().all(axis=1) & ~unreadable["close"]).to_numpy()
     empty = blank | (undated & numbers["close"].isna().to_numpy())
     misdated = stamps[undated & ~live & ~empty]
     if len(misdated):
-        raise ValueError(f"a row of prices has {misdated.iloc[0]!r} where its date should be")
+        advice = f": write dates like 2024-01-31, or {column_advice('date')}" if undated.all() else ""
+        raise ValueError(f"a row of prices has {str(misdated.iloc[0])!r} where its date should be{advice}")
     prices = drop(numbers.set_axis(dates), live, "live quote", notes)
     prices = drop(prices, empty[~live], "row without prices", notes)
     if prices.empty:
@@ -74,7 +76,7 @@ def parse_rows(
     if _last_row_is_partial(prices):
         notes.append("dropped the half-written last row")
         prices = prices.iloc[:-1]
-    return _in_order(prices, notes)
+    return _in_order(prices, stamps[~undated], notes)
 
 
 def _localized(dates: pd.Index, timezone: str, has_zone: bool) -> pd.Index:
@@ -93,8 +95,8 @@ def _last_row_is_partial(prices: pd.DataFrame) -> bool:
     return len(filled) > 2 and bool((filled[:-1].all(axis=0) & ~filled[-1]).any())
 
 
-def _in_order(prices: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    tables.check_order(pd.DatetimeIndex(prices.index), notes)
+def _in_order(prices: pd.DataFrame, stamps: pd.Series, notes: list[str]) -> pd.DataFrame:
+    tables.check_order(pd.DatetimeIndex(prices.index), notes, stamps)
     if prices.index.has_duplicates:
         prices = drop(prices, prices.reset_index().duplicated(), "repeated row", notes)
         refuse(

@@ -75,8 +75,6 @@ def verify(prices: pd.DataFrame, rulings: list[Ruling], remembered: str | None, 
     Raises:
         ValueError: A bar is flawed, or looks so, and the table does not settle it.
     """
-    if remembered is not None and "volume" in prices and not prices["volume"].any():
-        prices = prices.drop(columns="volume")  # a slice from years without volume is no news
     prices = bars.settle_volume(prices, notes)
     prices = bars.complete(prices, notes)
     prices = bars.mend_ranges(prices, notes)
@@ -86,6 +84,8 @@ def verify(prices: pd.DataFrame, rulings: list[Ruling], remembered: str | None, 
 
     real = ruled(prices.index, rulings, REAL)
     moves = Moves(prices)
+    if remembered is None:  # a slice may well end just after a long halt
+        ask_for_ruling(moves.stray_ends() & ~real, "this date is far from all others, as if mistyped", may_be_real=True)
     passed = _Passed.of(remembered, moves)
     if (passed.unseen(moves) & ~real & (moves.gap.abs() > UNIT_CHANGE)).any():
         prices = adjustments.to_one_unit(prices, notes)
@@ -113,12 +113,16 @@ def _stop_at_jumps(moves: Moves, passed: _Passed, real: np.ndarray) -> None:
     splits = moves.splits() & unseen & ~real & ~way_back
     if splits.any():
         gap = moves.gap[splits].iloc[0]
-        fault = f"the price jumps to {math.exp(gap):.3g} times the close before, like {_likely_cause(gap)}"
+        fault = (
+            f"the price jumps to {math.exp(gap):.3g} times the close before, like {_likely_cause(gap, moves.tolerance)}"
+        )
         ask_for_ruling(splits, fault, ADJUST, may_be_real=True)
 
 
-def _likely_cause(gap: float) -> str:
+def _likely_cause(gap: float, tolerance: float) -> str:
     if abs(gap) > UNIT_CHANGE:
         return "a change of unit"
+    if abs(gap + math.log(nearest_split(gap))) > tolerance:
+        return "a split or a payout that the earlier prices lack"
     ratio = Fraction(nearest_split(gap)).limit_denominator(100)
     return f"a {ratio.numerator}:{ratio.denominator} split that the earlier prices lack"
