@@ -151,21 +151,24 @@ def planted_market(
         rises.append(will_rise)
         past.closes.append(past.closes[-1] * np.exp(volatility * (noise + drift)))
         past.volumes.append(round(_USUAL_VOLUME * np.exp(_VOLUME_SPREAD * activity)))
-    prices = _bars(past, rng)
-    best_position = pd.Series(rises, prices.index, int)
-    return Planted(prices, best_position, volatility * edge * (2 * best_position - 1))
+    closes = np.array(past.closes[_PAST - 1 :])
+    return planted_bars(closes, np.array(past.volumes[_PAST:]), np.array(rises), volatility, edge, rng)
 
 
-def _bars(past: _Past, rng: np.random.Generator) -> pd.DataFrame:
-    """Return bars that each open at the close before, with random highs and lows."""
-    opens = np.array(past.closes[_PAST - 1 : -1])
-    closes = np.array(past.closes[_PAST:])
-    upper_wicks, lower_wicks = np.exp(np.abs(rng.normal(0, past.volatility / 3, (2, len(closes)))))
+def planted_bars(
+    closes: np.ndarray, volumes: np.ndarray, rises: np.ndarray, volatility: float, edge: float, rng: np.random.Generator
+) -> Planted:
+    """Return bars that each open at the close before, with random highs and lows. The first close only opens one."""
+    opens = closes[:-1]
+    closes = closes[1:]
+    upper_wicks, lower_wicks = np.exp(np.abs(rng.normal(0, volatility / 3, (2, len(closes)))))
     columns = {
         "open": opens,
         "high": np.maximum(opens, closes) * upper_wicks,
         "low": np.minimum(opens, closes) / lower_wicks,
         "close": closes,
-        "volume": past.volumes[_PAST:],
+        "volume": volumes,
     }
-    return pd.DataFrame(columns, pd.bdate_range("2000-01-03", periods=len(closes), name="date"), dtype=float)
+    prices = pd.DataFrame(columns, pd.bdate_range("2000-01-03", periods=len(closes), name="date"), dtype=float)
+    best_position = pd.Series(rises, prices.index, int)
+    return Planted(prices, best_position, volatility * edge * (2 * best_position - 1))
