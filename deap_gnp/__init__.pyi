@@ -3,6 +3,8 @@ from . import forecast as forecast
 from . import trading as trading
 from .engine.checked import section as section
 from .engine.jit import helper as helper
+from .engine.learning_rule import LearningRule as LearningRule
+from .engine.learning_rule import epsilon_greedy as epsilon_greedy
 from .engine.sarsa import Sarsa as Sarsa
 from .engine.world import CONTINUE as CONTINUE
 from .engine.world import DONE as DONE
@@ -15,6 +17,7 @@ from .environments.compiled import CompiledEnvironment as CompiledEnvironment
 from .evolution.evaluation import Evaluator as Evaluator
 from .evolution.loops import eaClimb as eaClimb
 from .evolution.loops import eaElitist as eaElitist
+from .evolution.niches import eaNiches as eaNiches
 from .evolution.search import evolve as evolve
 from .evolution.search import mutMixed as mutMixed
 from .evolution.toolbox import register as register
@@ -33,6 +36,10 @@ from .operators.crossover import cxOnePoint as cxOnePoint
 from .operators.crossover import cxSubgraph as cxSubgraph
 from .operators.crossover import cxUniform as cxUniform
 from .operators.generation import genRandom as genRandom
+from .operators.graph.variation import Edit as Edit
+from .operators.graph.variation import cxQuestion as cxQuestion
+from .operators.graph.variation import genSmall as genSmall
+from .operators.graph.variation import mutGraph as mutGraph
 from .operators.growth import mutBypass as mutBypass
 from .operators.growth import mutDelete as mutDelete
 from .operators.growth import mutInsert as mutInsert

@@ -120,6 +120,12 @@ class Network(Learner):
 
     def __setstate__(self, state: dict[str, object]) -> None:
         super().__setstate__(state)
+        saved_fields = self._genes.dtype.names or ()
+        if "experience" not in saved_fields:  # release 0.1.0 had no such field
+            saved = self._genes
+            self._genes = np.zeros(saved.shape, self.vocabulary.dtype)
+            for field in saved_fields:
+                self._genes[field] = saved[field]
         self.genes = self._genes  # an unpickled array may be read-only, and has a dtype that numba must look up anew
         if packed := vars(self).pop("packed_wording", None):
             self.wording = unpack_wording(packed, self.vocabulary, self._genes)

@@ -5,11 +5,13 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
+from itertools import groupby
+from operator import attrgetter
 from weakref import WeakValueDictionary
 
 import numpy as np
 
-from deap_gnp.engine.genes import FUNCTION, JUDGMENT, MAX_OUTCOMES, PROCESSING, Record, gene_dtype
+from deap_gnp.engine.genes import FUNCTION, GRID, JUDGMENT, MAX_OUTCOMES, PROCESSING, Record, gene_dtype
 from deap_gnp.engine.interpreter import Rules
 from deap_gnp.engine.stepper import as_objects
 from deap_gnp.support import checks
@@ -29,6 +31,10 @@ class Function:
     delay: int
     parameter: Range | None = None
     cuts: Range | None = None
+    is_whole: bool = False  # whether its parameter is a whole number
+    family: str | None = None
+    period: float = 1.0
+    learns: bool = False
 
     @property
     def n_cuts(self) -> int:
@@ -82,10 +88,28 @@ class Vocabulary:
         """The functions as compiled code reads them, indexed by [kind, function]."""
         table = np.zeros((2, max(len(self.judgments), len(self.actions))), FUNCTION)
         for kind, functions in (JUDGMENT, self.judgments), (PROCESSING, self.actions):
-            for index, function in enumerate(functions):
-                ranges = (*(function.parameter or (0, 0)), *(function.cuts or (0, 0)))
-                table[kind, index] = (*ranges, function.n_cuts, len(function.outcomes), function.delay, len(functions))
+            _tabulate(functions, table[kind])
         return table
+
+
+def _tabulate(functions: Sequence[Function], row: np.ndarray) -> None:
+    """Write the functions of one kind into their row of the table."""
+    first_of_family: dict[str, int] = {}
+    for number, (function, record) in enumerate(zip(functions, row, strict=False)):
+        record["low"], record["high"] = function.parameter or (0, 0)
+        record["cut_low"], record["cut_high"] = function.cuts or (0, 0)
+        record["step"] = 1 if function.is_whole else (record["high"] - record["low"]) / GRID
+        record["n_links"] = len(function.outcomes)
+        record["n_of_kind"] = len(functions)
+        record["family"] = first_of_family.setdefault(function.family or function.name, number)
+        for field in "n_cuts", "delay", "period", "is_whole", "learns":
+            record[field] = getattr(function, field)
+    first = 0
+    for _, group in groupby(functions, attrgetter("learns")):
+        n_peers = len(list(group))
+        row["first_peer"][first : first + n_peers] = first
+        row["n_peers"][first : first + n_peers] = n_peers
+        first += n_peers
 
 
 def _without_cut_ranges(judgments: Sequence[Function]) -> list[Function]:
@@ -114,6 +138,10 @@ class Wording:
     def cut(self, function: Function, cut: float) -> str:
         """Return a cut of this judgment as text."""
         return f"{cut:.4g}"
+
+    def learnt(self, function: Function, q: float) -> str:
+        """Return what an action that learns has learnt, to follow its title."""
+        return f" (Q = {q:+.2f})"
 
     def share_as(self, key: str) -> None:
         """Let unpickled networks find this wording while it lives, so that it can word their children's genes too.
@@ -201,6 +229,7 @@ class NodeSet:
     """
 
     wording: Wording = PLAIN  # how the networks that are made from it print
+    former: "NodeSet | None" = None  # an earlier release's for the same problem, whose saved networks still open
 
     def __init__(self, time_limit: int = 5) -> None:
         self.time_limit = checks.whole("time_limit", time_limit, 1, MAX_TIME)
@@ -215,9 +244,11 @@ class NodeSet:
         outcomes: int | Sequence[str] = ("no", "yes"),
         *,
         cuts: Range | None = None,
-        parameter: Range | None = None,
+        parameter: Range | range | None = None,
         delay: int = 1,
         name: str | None = None,
+        family: str | None = None,
+        period: float = 1.0,
     ) -> None:
         """Add a question, whose outcome decides which node comes next.
 
@@ -226,8 +257,12 @@ class NodeSet:
             outcomes: How many there are, or their labels.
             cuts: Makes `function` return any number. Each node evolves its own cuts between outcomes, in this range.
             parameter: Each node evolves a number in this range, which `function` gets as its last argument.
+                With a `range`, the graph operators keep to its whole numbers, and mostly to its first.
             delay: How much of the step's `time_limit` a visit takes.
             name: By default, the function's own.
+            family: A name for judgments that ask one thing over different periods. Add them together, the shortest
+                first, and the graph operators will tune the period.
+            period: The span that it looks at, in any unit.
 
         Raises:
             ValueError: If the name is missing or taken, there are not 2 to 32 outcomes, a range is not a finite
@@ -236,28 +271,35 @@ class NodeSet:
         if isinstance(outcomes, str) or not isinstance(outcomes, Sequence):
             outcomes = [str(outcome) for outcome in range(checks.whole("outcomes", outcomes, 2, MAX_OUTCOMES))]
         checks.whole("the number of outcomes", len(outcomes), 2, MAX_OUTCOMES)
-        self._add(self.judgments, function, name, tuple(map(str, outcomes)), delay, parameter, cuts)
+        judgment = _describe(function, name, tuple(map(str, outcomes)), delay, parameter)
+        period = checks.number("period", period, 0)
+        self._add(self.judgments, replace(judgment, cuts=_range("cuts", cuts), family=family, period=period), function)
 
     def add_action(
         self,
         function: Callable[..., object] | str,
         *,
-        parameter: Range | None = None,
+        parameter: Range | range | None = None,
         delay: int | None = None,
         name: str | None = None,
+        learns: bool = False,
     ) -> None:
         """Add something to do.
 
         Args:
             function: Does it. An `Agent` returns its result. For a compiled environment, a name.
             parameter: Each node evolves a number in this range, which `function` gets as its last argument.
+                With a `range`, the graph operators keep to its whole numbers, and mostly to its first.
             delay: How much of the step's `time_limit` a visit takes. By default all of it, which ends the step.
             name: By default, the function's own.
+            learns: What it does follows from its Q-value, which starts at 0 in each episode. Add such actions after
+                the others. Mutation never puts one in the place of an action that does not learn, or the reverse.
 
         Raises:
             ValueError: If the name is missing or taken, the range is not a finite (low, high), or `delay` is below 1.
         """
-        self._add(self.actions, function, name, ("",), self.time_limit if delay is None else delay, parameter, None)
+        action = _describe(function, name, ("",), self.time_limit if delay is None else delay, parameter)
+        self._add(self.actions, replace(action, learns=bool(learns)), function)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -268,26 +310,34 @@ class NodeSet:
             self._vocabulary = vocabulary_of(tuple(self.judgments), tuple(self.actions), self.time_limit)
         return self._vocabulary
 
-    def _add(
-        self,
-        functions: list[Function],
-        function: Callable[..., object] | str,
-        name: str | None,
-        outcomes: tuple[str, ...],
-        delay: int,
-        parameter: Range | None,
-        cuts: Range | None,
-    ) -> None:
-        name = name or (function if isinstance(function, str) else getattr(function, "__name__", "<lambda>"))
-        if name == "<lambda>":
-            raise ValueError("a function without a name of its own needs name=")
-        if name in self.callables:
-            raise ValueError(f"the node set already has a function named {name!r}: give this one another name=")
+    def _add(self, functions: list[Function], function: Function, call: Callable[..., object] | str) -> None:
+        if function.name in self.callables:
+            raise ValueError(
+                f"the node set already has a function named {function.name!r}: give this one another name="
+            )
         checks.whole("the number of functions", len(functions) + 1, 1, MAX_FUNCTIONS)
-        delay = checks.whole("delay", delay, 1, MAX_TIME)  # a cycle of zero delays would never end its step
-        functions.append(Function(name, outcomes, delay, _range("parameter", parameter), _range("cuts", cuts)))
-        self.callables[name] = None if isinstance(function, str) else function
+        functions.append(function)
+        self.callables[function.name] = None if isinstance(call, str) else call
         self._vocabulary = None
+
+
+def _describe(
+    call: Callable[..., object] | str,
+    name: str | None,
+    outcomes: tuple[str, ...],
+    delay: int,
+    parameter: Range | range | None,
+) -> Function:
+    """Check what judgments and actions have in common."""
+    name = name or (call if isinstance(call, str) else getattr(call, "__name__", "<lambda>"))
+    if name == "<lambda>":
+        raise ValueError("a function without a name of its own needs name=")
+    delay = checks.whole("delay", delay, 1, MAX_TIME)  # a cycle of zero delays would never end its step
+    if not isinstance(parameter, range):
+        return Function(name, outcomes, delay, _range("parameter", parameter))
+    if not parameter or parameter.step != 1:
+        raise ValueError(f"parameter must be a range of one or more numbers in steps of 1, not {parameter!r}")
+    return Function(name, outcomes, delay, (float(parameter[0]), float(parameter[-1])), is_whole=True)
 
 
 def _range(name: str, ends: Range | None) -> Range | None:

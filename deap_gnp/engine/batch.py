@@ -9,8 +9,9 @@ from functools import cache
 import numpy as np
 
 from deap_gnp.engine.genes import JUDGMENT, PROCESSING, Records
-from deap_gnp.engine.interpreter import Rates, Rules, begin_episode, begin_step, choose, phase, visit
+from deap_gnp.engine.interpreter import Rules, begin_episode, begin_step, choose, phase, visit
 from deap_gnp.engine.jit import Compiler, Index, Kernel, helper, kernel, unsigned
+from deap_gnp.engine.learning_rule import LearningRule, methods_of
 from deap_gnp.engine.world import World, compile_as_method
 from deap_gnp.support.parallel import in_threads
 
@@ -28,7 +29,7 @@ def run(
     states: Records,
     genes: Records,
     rules: Rules,
-    rates: Rates | None,
+    learning: LearningRule | None,
     outputs: np.ndarray,
     n_threads: int,
     max_steps: float,
@@ -37,7 +38,7 @@ def run(
 
     It gives up, and leaves episodes unfinished, once one has taken more than `max_steps`.
     """
-    compiled = _compile_for(tuple(_classes_in(world)))
+    compiled = _compile_for(tuple(_classes_in((world, learning))))
     stopped = threading.Event()
 
     def work(share: slice) -> None:
@@ -46,7 +47,7 @@ def run(
         n_steps = _FIRST_PAUSE
         while not stopped.is_set():
             began = time.perf_counter()
-            first = compiled(world, states, genes, rules, rates, outputs, first, share.stop, queues, n_steps)
+            first = compiled(world, states, genes, rules, learning, outputs, first, share.stop, queues, n_steps)
             if first == share.stop:
                 return
             if states["step"][first : first + _LANES].max() > max_steps:
@@ -58,7 +59,7 @@ def run(
 
 
 def _classes_in(value: object) -> Iterator[type]:
-    """Yield the class of a world, and those of the NamedTuples and enums that it holds."""
+    """Yield the classes of the NamedTuples and enums in a tuple, however deep they lie."""
     if isinstance(value, Enum) or hasattr(value, "_fields"):
         yield type(value)
     if isinstance(value, tuple):
@@ -74,7 +75,7 @@ def _compile_for(classes: tuple[Compiler, ...]) -> Kernel:
     names = [(cls.__module__, cls.__qualname__) for cls in classes]
     importable = all(module != "__main__" and "<locals>" not in name for module, name in names)  # as the cache needs
     layouts = [getattr(cls, "_fields", cls) for cls in classes]
-    methods = [world.advance, world.judge, world.act, compile_as_method]
+    methods = [world.advance, world.judge, world.act, compile_as_method, *map(methods_of, classes)]
     return kernel(_run, depends_on=[names, layouts, methods], cache=importable, _nrt=False)
 
 
@@ -83,7 +84,7 @@ def _run(
     states: Records,
     genes: Records,
     rules: Rules,
-    rates: Rates | None,
+    learning: LearningRule | None,
     outputs: np.ndarray,
     first: int,
     stop: int,
@@ -112,7 +113,7 @@ def _run(
                 if not state._finished:
                     if unsigned(state.step) < unsigned(outputs.shape[1]):
                         outputs[episode, unsigned(state.step)] = state.output
-                    begin_step(world, state, genes, rules, rates)
+                    begin_step(world, state, genes, rules, learning)
                     judging, acting = _enqueue(queues, episode, phase(state, genes), judging, acting)
             if not judging + acting:
                 break
@@ -124,7 +125,7 @@ def _run(
                     waiting = judging
                     judging = zero
                     for place in range(waiting):
-                        choose(states[queues[JUDGMENT, place]], genes, rules, rates)
+                        choose(states[queues[JUDGMENT, place]], genes, rules, learning)
                     for place in range(waiting):
                         visit(JUDGMENT, world, states[queues[JUDGMENT, place]], genes, rules)
                     for place in range(waiting):
@@ -134,7 +135,7 @@ def _run(
                 waiting = acting
                 acting = zero
                 for place in range(waiting):
-                    choose(states[queues[PROCESSING, place]], genes, rules, rates)
+                    choose(states[queues[PROCESSING, place]], genes, rules, learning)
                 for place in range(waiting):
                     episode = queues[PROCESSING, place]
                     visit(PROCESSING, world, states[episode], genes, rules)

@@ -20,6 +20,7 @@ START = 2  # only points to the first node
 MAX_NODES = 10_000
 MAX_SUBNODES = 16
 MAX_OUTCOMES = 32  # the bits of a gene's `taken`
+GRID = 32  # the graph operators move cuts, and parameters that are not whole, in so many steps across their range
 
 # Each type of gene is compiled for separately, so all have at least this much room, and the usual ones are alike.
 _MIN_LINKS = 8
@@ -33,10 +34,17 @@ FUNCTION = np.dtype(
         ("high", "f8"),
         ("cut_low", "f8"),  # the range of the cuts
         ("cut_high", "f8"),
+        ("step", "f8"),  # the least change of the parameter that the graph operators make
+        ("period", "f8"),
         ("n_cuts", "i4"),
         ("n_links", "i4"),  # 0 pads the table's shorter row
         ("delay", "i4"),
         ("n_of_kind", "i4"),  # how many functions the row holds
+        ("first_peer", "i4"),  # the functions that mutation may put in its place are numbered from this one
+        ("n_peers", "i4"),
+        ("family", "i4"),  # the number of the first function of its family
+        ("is_whole", "?"),
+        ("learns", "?"),
     ],
     align=True,
 )
@@ -49,6 +57,7 @@ def gene_dtype(n_links: int, n_cuts: int) -> np.dtype:
     n_cuts = max(n_cuts, _MIN_CUTS)
     fields = [
         ("q", "f8"),  # Sarsa's estimate of the reward to come; a frozen walk takes the sub-node with the highest
+        ("experience", "f8"),  # how much a rule whose steps shrink has learnt here in this episode
         ("parameter", "f8"),
         ("cuts", "f8", (n_cuts,)),  # ascending; the spare ones are infinite
         ("taken", "u4"),  # a bit for each link that the scored episode followed

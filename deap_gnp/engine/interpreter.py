@@ -1,4 +1,4 @@
-"""The graph walk with its Sarsa update: the only one, for compiled and for Python worlds.
+"""The graph walk: the only one, for compiled and for Python worlds. Without a learning rule it is frozen.
 
 An episode is always in one of three phases: at a JUDGMENT node, at a PROCESSING node, or BETWEEN two time steps. The
 functions here do a small piece of work each, and all that they remember is in the episode's state, which leaves a
@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deap_gnp.engine import learning_rule
 from deap_gnp.engine.genes import JUDGMENT, Record, Records
 from deap_gnp.engine.jit import either, helper, unsigned
-from deap_gnp.engine.rng import SEED_BITS, draw
+from deap_gnp.engine.learning_rule import LearningRule
 from deap_gnp.engine.world import CONTINUE, DONE, World, act, advance, judge
 
 BETWEEN = 2  # the phase that is neither JUDGMENT nor PROCESSING
@@ -25,14 +26,6 @@ class Rules(NamedTuple):
     functions: Records  # a table of `genes.FUNCTION`, indexed by [kind][function]
     time_limit: int  # the units of delay in one time step
     subnodes: tuple[int, ...]  # (0, 1, ...): a tuple's length is known when compiling, so loops over it unroll
-
-
-class Rates(NamedTuple):
-    """Sarsa's constants. A frozen walk has None in their place."""
-
-    alpha: float  # the step size
-    gamma: float  # the discount
-    epsilon: float  # the chance of exploring
 
 
 def walk_fields(n_agents: int) -> list[Field]:
@@ -58,22 +51,18 @@ def phase(state: Record, genes: Records) -> int:
 
 
 @helper
-def choose(state: Record, genes: Records, rules: Rules, rates: Rates | None) -> None:
-    """Pick a sub-node of the current node epsilon-greedily, with ties to the first, and update the one before."""
+def choose(state: Record, genes: Records, rules: Rules, learning: LearningRule | None) -> None:
+    """Pick a sub-node of the current node, and update the one before. A frozen walk picks the first of the best."""
     choice = 0
     best = genes[state._node].q
     for subnode in range(1, len(rules.subnodes)):
         q = genes[unsigned(state._node + subnode)].q
         choice = subnode if q > best else choice
         best = max(best, q)
-    if rates is not None:
-        state._rng, _ = draw(state._rng)
-        # Each sub-node has an equal stretch of the generator's states below epsilon's share of them.
-        stretch = rates.epsilon * 2**SEED_BITS / len(rules.subnodes)
-        for subnode in range(len(rules.subnodes) - 1, -1, -1):
-            choice = subnode if state._rng < int(stretch * (subnode + 1)) else choice
+    if learning is not None:
+        choice = learning_rule.choose(learning, state, choice, len(rules.subnodes))
     chosen = unsigned(state._node + choice)
-    _update(state, genes, genes[chosen].q, rates)
+    _update(state, genes, genes[chosen].q, best, learning)
     state._last = chosen
 
 
@@ -99,15 +88,17 @@ def visit(kind: int, world: World, state: Record, genes: Records, rules: Rules) 
 
 
 @helper
-def begin_step(world: World, state: Record, genes: Records, rules: Rules, rates: Rates | None) -> None:
+def begin_step(world: World, state: Record, genes: Records, rules: Rules, learning: LearningRule | None) -> None:
     """Advance the world and, unless it is done, give the next agent its time."""
     state.step += 1
     signal = advance(world, state)
     if signal != CONTINUE:
-        restart(state, genes, rules, rates)
+        restart(state, genes, rules, learning)
         if signal == DONE:
             state._finished = True
             return
+    if learning is not None:
+        learning_rule.observe(learning, state, genes)
     _pass_turn(state)
     state._time = rules.time_limit
 
@@ -120,21 +111,20 @@ def begin_episode(state: Record, genes: Records, rules: Rules) -> None:
 
 
 @helper
-def restart(state: Record, genes: Records, rules: Rules, rates: Rates | None) -> None:
+def restart(state: Record, genes: Records, rules: Rules, learning: LearningRule | None) -> None:
     """End each agent's walk, with nothing left to expect, and put it on the first node."""
     for _ in range(len(state._waiting)):
         _pass_turn(state)
-        _update(state, genes, 0.0, rates)
+        _update(state, genes, 0.0, 0.0, learning)
         state._last = state._start
         state._node = state._start + genes[state._start].links[0] * len(rules.subnodes)
 
 
 @helper
-def _update(state: Record, genes: Records, next_q: float, rates: Rates | None) -> None:
-    """Apply Sarsa's update to the sub-node that awaits it, which uses up the reward gathered since."""
-    if rates is not None and state._last != state._start:
-        gene = genes[state._last]
-        gene.q += rates.alpha * (state.reward + rates.gamma * next_q - gene.q)
+def _update(state: Record, genes: Records, next_q: float, best_q: float, learning: LearningRule | None) -> None:
+    """Let the learning rule update the sub-node that awaits it, which uses up the reward gathered since."""
+    if learning is not None and state._last != state._start:
+        learning_rule.update(learning, state, genes[state._last], next_q, best_q)
     state.reward = 0.0
 
 

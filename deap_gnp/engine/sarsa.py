@@ -1,9 +1,27 @@
-"""The user's settings for learning. The update itself is part of the walk, in `interpreter`."""
+"""The paper's learning rule."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
-from deap_gnp.engine.interpreter import Rates
+from deap_gnp.engine.genes import Record
+from deap_gnp.engine.learning_rule import LearningRule, epsilon_greedy, is_learning_rule
 from deap_gnp.support import checks
+
+
+class SarsaRule(NamedTuple):
+    """Sarsa as the interpreter runs it."""
+
+    alpha: float  # the step size
+    gamma: float  # the discount
+    epsilon: float  # the chance of exploring
+
+    def choose(self, state: Record, best: int, n_subnodes: int) -> int:
+        """Mostly take the best sub-node, and sometimes any."""
+        return epsilon_greedy(state, best, n_subnodes, self.epsilon)
+
+    def update(self, state: Record, gene: Record, next_q: float, best_q: float) -> None:
+        """Move Q towards the reward plus the discounted value of the sub-node that was really chosen next."""
+        gene.q += self.alpha * (state.reward + self.gamma * next_q - gene.q)
 
 
 @dataclass(frozen=True)
@@ -32,14 +50,30 @@ class Sarsa:
     scoring: str = "greedy"
 
     def __post_init__(self) -> None:
-        for name in Rates._fields:
+        for name in SarsaRule._fields:
             checks.number(name, getattr(self, name), 0, 1)
         checks.choice("scoring", self.scoring, ("greedy", "online"))
 
-    @property
-    def rates(self) -> Rates:
-        """The three numbers, in the form that compiled code takes."""
-        return Rates(float(self.alpha), float(self.gamma), float(self.epsilon))
+
+Learning: TypeAlias = Sarsa | LearningRule | None  # what `sarsa=` takes
 
 
-DEFAULT_SARSA = Sarsa()
+def rule_of(sarsa: Learning) -> LearningRule | None:
+    """Return the rule that the interpreter runs for a `sarsa=` argument."""
+    if isinstance(sarsa, Sarsa):
+        return SarsaRule(float(sarsa.alpha), float(sarsa.gamma), float(sarsa.epsilon))
+    if sarsa is not None and not is_learning_rule(sarsa):
+        raise ValueError(f"sarsa must be a gnp.Sarsa, another learning rule or None, not {sarsa!r}")
+    return sarsa
+
+
+def scoring_of(sarsa: Learning) -> str | None:
+    """Return how a network that learns in this way is scored: "greedy", "online", or None if it does not learn."""
+    if sarsa is None:
+        return None
+    return checks.choice("scoring", getattr(sarsa, "scoring", "greedy"), ("greedy", "online"))
+
+
+def chooses_subnodes(sarsa: Learning) -> bool:
+    """Whether this learning explores between sub-nodes. A rule that observes its feedback has no need to."""
+    return sarsa is not None and not hasattr(sarsa, "observe")

@@ -8,7 +8,6 @@ import numpy as np
 from deap_gnp.engine.genes import Record
 from deap_gnp.engine.interpreter import (
     BETWEEN,
-    Rates,
     Rules,
     begin_episode,
     begin_step,
@@ -18,6 +17,7 @@ from deap_gnp.engine.interpreter import (
     visit,
     walk_fields,
 )
+from deap_gnp.engine.learning_rule import LearningRule
 from deap_gnp.engine.world import World
 
 
@@ -39,13 +39,13 @@ class Walk:
         state: Mapping[str, object],
         genes: np.ndarray,
         rules: Rules,
-        rates: Rates | None,
+        learning: LearningRule | None,
         seed: int,
         n_agents: int,
     ) -> None:
         self.world = world
         self.rules = rules
-        self.rates = rates
+        self.learning = learning
         self._original = genes
         self.genes = as_objects(genes.reshape(-1))
         for index, gene in enumerate(self.genes):
@@ -57,19 +57,19 @@ class Walk:
 
     def step(self) -> bool:
         """Take the next agent's step. Return False if the world was done instead, or if a judgment failed."""
-        begin_step(self.world, self.state, self.genes, self.rules, self.rates)
+        begin_step(self.world, self.state, self.genes, self.rules, self.learning)
         while (kind := phase(self.state, self.genes)) != BETWEEN:
-            choose(self.state, self.genes, self.rules, self.rates)
+            choose(self.state, self.genes, self.rules, self.learning)
             visit(kind, self.world, self.state, self.genes, self.rules)
         return not self.state._finished
 
     def restart(self) -> None:
         """Settle the last reward, and return every agent to the first node."""
-        restart(self.state, self.genes, self.rules, self.rates)
+        restart(self.state, self.genes, self.rules, self.learning)
 
     def result(self) -> np.ndarray:
         """Return the genes as they now are."""
         genes = self._original.copy()
-        for field in "q", "taken":
+        for field in "q", "experience", "taken":
             genes.reshape(-1)[field] = [getattr(gene, field) for gene in self.genes]
         return genes

@@ -19,7 +19,7 @@ DONE = 2
 BASE_STATE = {
     "step": -1,  # the time step under way, counted by the interpreter
     "reward": 0.0,  # a world adds to it, and Sarsa collects it
-    "output": 0,  # a whole number that is recorded after each step, when asked for
+    "output": 0,  # a number that is recorded after each step, when asked for
     "score": 0.0,
 }
 

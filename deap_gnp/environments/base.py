@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from deap_gnp.engine.genes import JUDGMENT
-from deap_gnp.engine.interpreter import Rates
+from deap_gnp.engine.learning_rule import LearningRule
+from deap_gnp.engine.sarsa import Learning, Sarsa
 from deap_gnp.environments.tracing import Visit
 from deap_gnp.network import Network
-from deap_gnp.nodes import NodeSet
+from deap_gnp.nodes import NodeSet, Vocabulary
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,18 +28,33 @@ class Environment:
     Attributes:
         nodeset: The judgments and actions of its networks.
         objectives: What is measured unless the user asks for something else.
+        sarsa: How its networks learn unless the user asks for something else.
+        grows_networks: Whether `register` grows them from the smallest, with the graph operators.
         is_bundled: Whether this package chose its node set.
     """
 
     nodeset: NodeSet
     objectives: tuple[Objective, ...] = ("score",)
+    sarsa: Learning = Sarsa()
+    grows_networks = False
     is_bundled = False
+
+    def for_vocabulary(self, vocabulary: Vocabulary) -> "Environment":
+        """Find where a saved network can be played.
+
+        Args:
+            vocabulary: The network's.
+
+        Returns:
+            This environment; or, for a network of its node set's `former` one, the same problem as that poses it.
+        """
+        return self
 
     def play(
         self,
         networks: Sequence[np.ndarray],
         seeds: np.ndarray,
-        rates: Rates | None,
+        learning: LearningRule | None,
         objectives: Sequence[Objective],
         n_threads: int = 1,
     ) -> tuple[Sequence[np.ndarray], list[np.ndarray]]:
@@ -47,7 +63,7 @@ class Environment:
         Args:
             networks: The genes of each. All have as many sub-nodes.
             seeds: One for each network, to drive its exploration.
-            rates: Sarsa's constants, or None for a frozen walk, which neither explores nor learns.
+            learning: The learning rule, or None for a frozen walk, which neither explores nor learns.
             objectives: What to measure.
             n_threads: How many threads may be used.
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from deap_gnp.engine.checked import section
 from deap_gnp.engine.genes import Record
-from deap_gnp.engine.interpreter import Rates
-from deap_gnp.engine.sarsa import Sarsa
+from deap_gnp.engine.learning_rule import LearningRule
+from deap_gnp.engine.sarsa import Learning, rule_of
 from deap_gnp.engine.stepper import Walk
 from deap_gnp.engine.world import BASE_STATE, CONTINUE
 from deap_gnp.environments.base import MAX_AGENTS, Environment, Objective, check_vocabulary
@@ -65,7 +65,7 @@ class Agent:
     Args:
         network: The network to run.
         nodeset: Its node set, which holds the callables.
-        rates: Sarsa's constants, or None to neither explore nor learn.
+        learning: The learning rule, or None to neither explore nor learn.
         n_agents: Successive calls are the turns of so many agents.
         trace: Whether to record the `path`.
 
@@ -73,7 +73,9 @@ class Agent:
         ValueError: If the network is invalid or of another node set, or a function was added by name alone.
     """
 
-    def __init__(self, network: Network, nodeset: NodeSet, rates: Rates | None, n_agents: int, trace: bool) -> None:
+    def __init__(
+        self, network: Network, nodeset: NodeSet, learning: LearningRule | None, n_agents: int, trace: bool
+    ) -> None:
         check_vocabulary([network], nodeset)
         network.validate()
         self._network = network
@@ -82,7 +84,7 @@ class Agent:
         world = self._tracing if trace else self._tracing.world
         rules = vocabulary.rules(network.n_subnodes, compiled=False)
         n_agents = checks.whole("n_agents", n_agents, 1, MAX_AGENTS)
-        self._walk = Walk(world, BASE_STATE, network.genes, rules, rates, network.seed, n_agents)
+        self._walk = Walk(world, BASE_STATE, network.genes, rules, learning, network.seed, n_agents)
         self._state = self._walk.state
 
     def __call__(self, *arguments: object) -> Result:
@@ -135,7 +137,7 @@ class Agent:
 
 
 def compile(
-    network: Network, nodeset: NodeSet, sarsa: Sarsa | None = None, *, n_agents: int = 1, trace: bool = False
+    network: Network, nodeset: NodeSet, sarsa: Learning = None, *, n_agents: int = 1, trace: bool = False
 ) -> Agent:
     """Turn a network into something to call: the counterpart of `gp.compile`.
 
@@ -161,7 +163,7 @@ def compile(
         >>> agent(21)
         42
     """
-    return Agent(network, nodeset, sarsa.rates if sarsa else None, n_agents, trace)
+    return Agent(network, nodeset, rule_of(sarsa), n_agents, trace)
 
 
 class Simulation(Environment):
@@ -193,7 +195,7 @@ class Simulation(Environment):
         self,
         networks: Sequence[np.ndarray],
         seeds: np.ndarray,
-        rates: Rates | None,
+        learning: LearningRule | None,
         objectives: Sequence[Objective],
         n_threads: int = 1,
     ) -> tuple[Sequence[np.ndarray], list[np.ndarray]]:
@@ -201,7 +203,7 @@ class Simulation(Environment):
         learnt = []
         results = []
         for genes, seed in zip(networks, seeds.tolist(), strict=True):
-            agent, result = self._play(Network.from_genes(genes, self.nodeset.vocabulary, seed), rates, trace=False)
+            agent, result = self._play(Network.from_genes(genes, self.nodeset.vocabulary, seed), learning, trace=False)
             learnt.append(agent.genes)
             results.append(result)
         measures = [np.array([_measure(objective, result) for result in results], float) for objective in objectives]
@@ -212,8 +214,8 @@ class Simulation(Environment):
         agent, _ = self._play(network, None, trace=True)
         return agent.path
 
-    def _play(self, network: Network, rates: Rates | None, trace: bool) -> tuple[Agent, Result]:
-        agent = Agent(network, self.nodeset, rates, self.n_agents, trace)
+    def _play(self, network: Network, learning: LearningRule | None, trace: bool) -> tuple[Agent, Result]:
+        agent = Agent(network, self.nodeset, learning, self.n_agents, trace)
         with seeded_globally(network.seed):
             result = self.episode(agent)
         agent.restart()

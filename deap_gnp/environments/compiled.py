@@ -12,7 +12,8 @@ from numba import TypingError
 from deap_gnp.engine import batch, jit
 from deap_gnp.engine.checked import NotANumber
 from deap_gnp.engine.genes import Stack
-from deap_gnp.engine.interpreter import Rates, walk_fields
+from deap_gnp.engine.interpreter import walk_fields
+from deap_gnp.engine.learning_rule import LearningRule
 from deap_gnp.engine.stepper import Walk
 from deap_gnp.engine.validation import validate
 from deap_gnp.engine.world import BASE_STATE, World
@@ -76,19 +77,19 @@ class CompiledEnvironment(Environment):
         self,
         networks: Sequence[np.ndarray],
         seeds: np.ndarray,
-        rates: Rates | None,
+        learning: LearningRule | None,
         objectives: Sequence[Objective],
         n_threads: int = 1,
     ) -> tuple[Sequence[np.ndarray], list[np.ndarray]]:
         """Play one episode with each network, as `Environment.play` describes."""
-        episodes = self.run(networks, seeds, rates, n_threads)
+        episodes = self.run(networks, seeds, learning, n_threads)
         return episodes.genes, [self._measure(objective, episodes.states) for objective in objectives]
 
     def run(
         self,
         networks: Sequence[np.ndarray],
         seeds: np.ndarray | None = None,
-        rates: Rates | None = None,
+        learning: LearningRule | None = None,
         n_threads: int = 1,
         n_outputs: int = 0,
     ) -> Episodes:
@@ -97,7 +98,7 @@ class CompiledEnvironment(Environment):
         Args:
             networks: The genes of each. All have as many sub-nodes.
             seeds: One for each network, to drive its exploration. By default 0.
-            rates: Sarsa's constants, or None for a frozen walk.
+            learning: The learning rule, or None for a frozen walk.
             n_threads: How many threads may be used.
             n_outputs: For so many steps, `state.output` is recorded.
 
@@ -109,10 +110,10 @@ class CompiledEnvironment(Environment):
         """
         episodes = self._prepare(networks, seeds, n_outputs)
         try:
-            self._play_all(episodes, rates, n_threads)
+            self._play_all(episodes, learning, n_threads)
         except (IndexError, ValueError) as error:
             if not jit.IS_DISABLED:
-                self._explain_failure(self._prepare(networks, seeds, 0), rates)
+                self._explain_failure(self._prepare(networks, seeds, 0), learning)
             raise ValueError(str(error)) from error
         genes, states, _ = episodes
         if states["_failed"].any():
@@ -137,36 +138,37 @@ class CompiledEnvironment(Environment):
         states = self._initial.repeat(len(networks))
         states["_start"] = genes.bounds[:-1]
         states["_rng"] = 0 if seeds is None else seeds
-        return Episodes(genes, states, np.zeros((len(networks), n_outputs), np.int16))
+        output_type = np.float64 if isinstance(self.state["output"], float) else np.int16
+        return Episodes(genes, states, np.zeros((len(networks), n_outputs), output_type))
 
-    def _play_all(self, episodes: Episodes, rates: Rates | None, n_threads: int) -> None:
+    def _play_all(self, episodes: Episodes, learning: LearningRule | None, n_threads: int) -> None:
         genes, states, outputs = episodes
         if not jit.IS_DISABLED:
             rules = self.nodeset.vocabulary.rules(genes.n_subnodes)
-            batch.run(self.world, states, genes.flat, rules, rates, outputs, n_threads, self.max_steps)
+            batch.run(self.world, states, genes.flat, rules, learning, outputs, n_threads, self.max_steps)
             return
         for network, state, output in zip(genes, states, outputs, strict=True):
-            walk = self._play_in_python(self.world, network, int(state["_rng"]), rates, output)
+            walk = self._play_in_python(self.world, network, int(state["_rng"]), learning, output)
             network[:] = walk.result()
             for field in self.state:
                 state[field] = getattr(walk.state, field)
 
-    def _explain_failure(self, episodes: Episodes, rates: Rates | None) -> None:
+    def _explain_failure(self, episodes: Episodes, learning: LearningRule | None) -> None:
         """Compiled code cannot say where it failed. Find the episode, and let it fail again in Python, which can."""
         for network, seed in zip(episodes.genes, episodes.states["_rng"], strict=True):
             try:
-                self._play_all(self._prepare([network], seed, 0), rates, 1)
+                self._play_all(self._prepare([network], seed, 0), learning, 1)
             except (IndexError, ValueError):
                 with suppress(TypingError):  # the world calls a compiled function that needs a compiled state
-                    self._play_in_python(self.world, network, int(seed), rates, np.zeros(0))
+                    self._play_in_python(self.world, network, int(seed), learning, np.zeros(0))
                 return
 
     def _play_in_python(
-        self, world: World, genes: np.ndarray, seed: int, rates: Rates | None, outputs: np.ndarray
+        self, world: World, genes: np.ndarray, seed: int, learning: LearningRule | None, outputs: np.ndarray
     ) -> Walk:
         vocabulary = self.nodeset.vocabulary
         rules = vocabulary.rules(genes.shape[1], compiled=False)
-        walk = Walk(world, deepcopy(self.state), genes, rules, rates, seed, self.n_agents)
+        walk = Walk(world, deepcopy(self.state), genes, rules, learning, seed, self.n_agents)
         state = walk.state
         try:
             while walk.step():

@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
 from deap_gnp.engine.genes import Records
-from deap_gnp.engine.interpreter import Rates
 from deap_gnp.engine.jit import kernel
-from deap_gnp.engine.sarsa import DEFAULT_SARSA, Sarsa
+from deap_gnp.engine.learning_rule import LearningRule
+from deap_gnp.engine.sarsa import Learning, rule_of, scoring_of
 from deap_gnp.environments.base import Environment, Objective, check_vocabulary
 from deap_gnp.learning import BatchEvaluator, Score
 from deap_gnp.network import Network
+from deap_gnp.nodes import Vocabulary
 from deap_gnp.operators.mutation import is_used
 from deap_gnp.support import checks
 from deap_gnp.support.parallel import count_jobs
 
+USUAL: Any = "as the environment has it"  # tells a `sarsa` that was left out from one that is None
 _GREEDY_EPISODES = 3  # score, learn, and score again
 
 
@@ -27,7 +29,8 @@ class Evaluator(BatchEvaluator):
 
     Args:
         environment: The problem.
-        sarsa: How networks learn, or None for classic GNP, which does not.
+        sarsa: How networks learn: a `Sarsa`, another `LearningRule`, or None for classic GNP, which does not. By
+            default it is the environment's own: `Sarsa()`, or `trading.FullFeedback()` for a market.
         objectives: What to return, in order: the environment's measures, and "size", the number of nodes visited.
         n_jobs: Threads for a batch; by default, one for each core.
         parsimony: Subtracted from the first objective for each node visited. Make it negative when minimising.
@@ -43,24 +46,24 @@ class Evaluator(BatchEvaluator):
     def __init__(
         self,
         environment: Environment,
-        sarsa: Sarsa | None = DEFAULT_SARSA,
+        sarsa: Learning = USUAL,
         objectives: Objective | Sequence[Objective] | None = None,
         n_jobs: int | None = None,
         parsimony: float = 0.0,
     ) -> None:
         if not isinstance(environment, Environment):
             raise ValueError(f"expected an environment such as trading.Market, not {type(environment).__name__}")
-        if sarsa is not None and not isinstance(sarsa, Sarsa):
-            raise ValueError(f"sarsa must be a gnp.Sarsa or None, not {sarsa!r}")
         if isinstance(objectives, str) or callable(objectives):
             objectives = [objectives]
         self.environment = environment
-        self.sarsa = sarsa
+        self.sarsa = environment.sarsa if sarsa is USUAL else sarsa
+        self._learning = rule_of(self.sarsa)
+        self._scoring = scoring_of(self.sarsa)
         self.objectives = tuple(objectives or environment.objectives)
         self.n_threads = count_jobs(n_jobs)
         self.parsimony = checks.number("parsimony", parsimony, -np.inf)
         self.episodes = 0
-        self.most_episodes = _GREEDY_EPISODES if sarsa and sarsa.scoring == "greedy" else 1
+        self.most_episodes = _GREEDY_EPISODES if self._scoring == "greedy" else 1
 
     def batch(self, individuals: Sequence[Network]) -> list[Score]:
         """Evaluate many networks at once.
@@ -75,26 +78,35 @@ class Evaluator(BatchEvaluator):
             ValueError: If a network is invalid or of another node set, an objective is not finite, or the fitness
                 does not have a weight for each value.
         """
-        check_vocabulary(individuals, self.environment.nodeset)
         scores: list[Score] = []
-        for _, group in groupby(individuals, attrgetter("n_subnodes")):
+        for (vocabulary, _), group in groupby(individuals, _layout):
             networks = list(group)
-            genes, values = self._evaluate(networks)
+            evaluator = self._for(self.environment.for_vocabulary(vocabulary))
+            check_vocabulary(networks[:1], evaluator.environment.nodeset)
+            genes, values = evaluator._evaluate(networks)
             scores += map(Network.scored, networks, values.tolist(), genes)
         return scores
+
+    def _for(self, environment: Environment) -> "Evaluator":
+        """Return an evaluator of the same settings for another environment, whose defaults replace this one's."""
+        if environment is self.environment:
+            return self
+        sarsa = USUAL if self.sarsa == self.environment.sarsa else self.sarsa
+        objectives = None if self.objectives == self.environment.objectives else self.objectives
+        return Evaluator(environment, sarsa, objectives, self.n_threads, self.parsimony)
 
     def _evaluate(self, networks: list[Network]) -> tuple[list[np.ndarray], np.ndarray]:
         """Return the genes to keep for each network, and a row of its objectives."""
         seeds = np.array([network.seed for network in networks])
-        online_rates = self.sarsa.rates if self.sarsa and self.sarsa.scoring == "online" else None
-        genes, values = self._score([network.genes for network in networks], seeds, online_rates)
+        online_rule = self._learning if self._scoring == "online" else None
+        genes, values = self._score([network.genes for network in networks], seeds, online_rule)
         fitness = getattr(networks[0], "fitness", None)
         weights = (1.0,) * values.shape[1] if fitness is None else fitness.weights
         if len(weights) != values.shape[1]:
             raise ValueError(f"the fitness has {len(weights)} weights, but objectives= gives {values.shape[1]} values")
-        if self.sarsa and self.sarsa.scoring == "greedy" and networks[0].n_subnodes > 1:
+        if self._scoring == "greedy" and networks[0].n_subnodes > 1:
             learners = [i for i, network in enumerate(networks) if fitness is None or not network.fitness.valid]
-            for index, new_genes, new_values in self._learn(learners, genes, seeds, self.sarsa.rates):
+            for index, new_genes, new_values in self._learn(learners, genes, seeds):
                 improvement = (new_values[0] - values[index, 0]) * weights[0]
                 if improvement > 0:
                     genes[index] = new_genes
@@ -102,12 +114,13 @@ class Evaluator(BatchEvaluator):
         return genes, values
 
     def _learn(
-        self, learners: list[int], genes: list[np.ndarray], seeds: np.ndarray, rates: Rates
+        self, learners: list[int], genes: list[np.ndarray], seeds: np.ndarray
     ) -> list[tuple[int, np.ndarray, np.ndarray]]:
         """Return the index, genes and values of each learner whose frozen walk an episode of learning has changed."""
         if not learners:
             return []
-        explored, _ = self.environment.play([genes[i] for i in learners], seeds[learners], rates, (), self.n_threads)
+        own_genes = [genes[i] for i in learners]
+        explored, _ = self.environment.play(own_genes, seeds[learners], self._learning, (), self.n_threads)
         self.episodes += len(learners)
         changed = {i: new for i, new in zip(learners, explored, strict=True) if _walk_differs(genes[i], new)}
         if not changed:
@@ -116,11 +129,11 @@ class Evaluator(BatchEvaluator):
         return list(zip(changed, new_genes, new_values, strict=True))
 
     def _score(
-        self, genes: list[np.ndarray], seeds: np.ndarray, rates: Rates | None
+        self, genes: list[np.ndarray], seeds: np.ndarray, learning: LearningRule | None
     ) -> tuple[list[np.ndarray], np.ndarray]:
         """Play an episode with each network, and return its genes afterwards and a row of its objectives."""
         measured = [objective for objective in self.objectives if objective != "size"]
-        played, measures = self.environment.play(genes, seeds, rates, measured, self.n_threads)
+        played, measures = self.environment.play(genes, seeds, learning, measured, self.n_threads)
         genes = list(played)
         self.episodes += len(genes)
         columns = [
@@ -134,6 +147,13 @@ class Evaluator(BatchEvaluator):
         if self.parsimony:
             values[:, 0] -= self.parsimony * np.array([count_visited(network) for network in genes])
         return genes, values
+
+
+def _layout(network: Network) -> tuple[Vocabulary, int]:
+    """Return what networks must share in order to be played together."""
+    if not isinstance(network, Network):
+        raise ValueError(f"expected a network, not {type(network).__name__}")
+    return network.vocabulary, network.n_subnodes
 
 
 @kernel

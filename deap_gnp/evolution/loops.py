@@ -119,7 +119,7 @@ def eaClimb(
         ValueError: If `max_evaluations` is below 1.
     """
     checks.whole("max_evaluations", max_evaluations, 1)
-    log = _Log(toolbox, stats, halloffame, verbose, callback)
+    log = Log(toolbox, stats, halloffame, verbose, callback)
     peaks: list[IndividualT] = []
     while log.evaluations < max_evaluations and not log.stopped:
         if population and not peaks:
@@ -131,7 +131,7 @@ def eaClimb(
 
 
 def _climb(
-    starts: list[IndividualT], log: "_Log", max_evaluations: int, brood: int, patience: int, slack: float
+    starts: list[IndividualT], log: "Log", max_evaluations: int, brood: int, patience: int, slack: float
 ) -> IndividualT:
     """Climb from the best of `starts` until patience or the budget runs out, and return the best individual met."""
     began_at = improved_at = log.evaluations
@@ -170,7 +170,7 @@ def _height(individual: HasFitness) -> float:
 
 
 @dataclass
-class _Log:
+class Log:
     """What every loop does with a generation: evaluate it, record it, and ask whether to go on."""
 
     toolbox: base.Toolbox
@@ -186,7 +186,11 @@ class _Log:
         self.book.header = ["gen", "nevals", *(self.stats.fields if self.stats else [])]
 
     def evaluate(self, population: list[IndividualT]) -> None:
-        nevals = evaluate_invalid(population, self.toolbox)
+        """Evaluate those that need it, and record the generation."""
+        self.record(population, evaluate_invalid(population, self.toolbox))
+
+    def record(self, population: list[IndividualT], nevals: int) -> None:
+        """Record a generation that cost so many evaluations."""
         self.evaluations += nevals
         if self.halloffame is not None:
             self.halloffame.update(population)
@@ -209,7 +213,7 @@ def run_generations(
     """Evaluate and record the population, then `ngen` times replace it, in place, by what `breed` makes of it."""
     checks.whole("the population size", len(population), 1, checks.MAX_POPULATION)
     checks.whole("ngen", ngen, 0)
-    log = _Log(toolbox, stats, halloffame, verbose, callback)
+    log = Log(toolbox, stats, halloffame, verbose, callback)
     log.evaluate(population)
     while len(log.book) <= ngen and not log.stopped:
         population[:] = breed(population)

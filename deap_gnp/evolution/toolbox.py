@@ -6,15 +6,20 @@ from functools import partial
 
 from deap import base, tools
 
-from deap_gnp.engine.sarsa import DEFAULT_SARSA, Sarsa
+from deap_gnp.engine.sarsa import Learning, Sarsa, chooses_subnodes
 from deap_gnp.environments.base import Environment, Objective
-from deap_gnp.evolution.evaluation import Evaluator
+from deap_gnp.evolution.evaluation import USUAL, Evaluator
 from deap_gnp.learning import batch_map, clone
 from deap_gnp.network import Network
 from deap_gnp.operators.crossover import cxUniform
 from deap_gnp.operators.generation import check_size, genRandom
+from deap_gnp.operators.graph.kinship import identity, niche
+from deap_gnp.operators.graph.variation import cxQuestion, genSmall, mutGraph
 from deap_gnp.operators.mutation import mutUniform
 from deap_gnp.support import checks
+
+_JUDGMENT_NODES = 20
+_PROCESSING_NODES = 10
 
 
 def register(
@@ -22,23 +27,27 @@ def register(
     cls: type[Network],
     environment: Environment,
     *,
-    n_judgment_nodes: int = 20,
-    n_processing_nodes: int = 10,
+    n_judgment_nodes: int | None = None,
+    n_processing_nodes: int | None = None,
     n_subnodes: int | None = None,
-    sarsa: Sarsa | None = DEFAULT_SARSA,
+    sarsa: Learning = USUAL,
     objectives: Objective | Sequence[Objective] | None = None,
     n_jobs: int | None = None,
 ) -> None:
     """Register `individual`, `population`, `evaluate`, `mate`, `mutate` and, unless set, `map` and `clone`.
 
+    For a market, networks grow from the smallest, by `genSmall`, `mutGraph` and `cxQuestion`. For other problems, for
+    the paper's preset, or if you give a number of nodes, they keep their size, and the operators are the paper's:
+    `genRandom`, `mutUniform` and `cxUniform`. It also registers `identity` and `niche`, for `eaNiches`.
+
     Args:
         toolbox: The DEAP toolbox to fill. Register `select` yourself.
         cls: The class from `creator.create(name, gnp.Network, fitness=...)`.
         environment: The problem.
-        n_judgment_nodes: How many nodes of a new network ask a question.
-        n_processing_nodes: How many take an action.
-        n_subnodes: The alternatives in each node. By default 2, or 1 where `sarsa` is None and nothing would choose.
-        sarsa: How networks learn, or None for classic GNP, which does not.
+        n_judgment_nodes: How many nodes of a new network ask a question; by default 20.
+        n_processing_nodes: How many take an action; by default 10.
+        n_subnodes: The alternatives in each node. By default 2, or 1 where no learning would choose between them.
+        sarsa: How networks learn, as for `Evaluator`: by default in the environment's own way.
         objectives: What `evaluate` returns, in order: the environment's measures, and "size", the nodes visited.
         n_jobs: Threads for a generation; by default, one for each core.
 
@@ -57,16 +66,30 @@ def register(
     """
     if not (isinstance(cls, type) and issubclass(cls, Network)) or cls is Network:
         raise ValueError("cls must come from creator.create(name, gnp.Network, fitness=...)")
+    grows = getattr(environment, "grows_networks", False) and n_judgment_nodes is None and n_processing_nodes is None
+    if sarsa is USUAL and (not grows or n_subnodes not in (None, 1)):
+        sarsa = Sarsa()  # such networks learn by choosing between their sub-nodes
     evaluator = Evaluator(environment, sarsa, objectives, n_jobs)
     if n_subnodes is None:
-        n_subnodes = 2 if sarsa else 1
-    size = (n_judgment_nodes, n_processing_nodes, n_subnodes)
+        n_subnodes = 2 if chooses_subnodes(evaluator.sarsa) else 1
+    size = (
+        _JUDGMENT_NODES if n_judgment_nodes is None else n_judgment_nodes,
+        _PROCESSING_NODES if n_processing_nodes is None else n_processing_nodes,
+        n_subnodes,
+    )
     check_size(*size)
 
-    toolbox.register("individual", tools.initIterate, cls, partial(genRandom, environment.nodeset, *size))
+    if grows:
+        actions_learn = evaluator.sarsa is not None and not chooses_subnodes(evaluator.sarsa)
+        generate = partial(genSmall, environment.nodeset, n_subnodes, actions_learn)
+    else:
+        generate = partial(genRandom, environment.nodeset, *size)
+    toolbox.register("individual", tools.initIterate, cls, generate)
     toolbox.register("evaluate", evaluator)
-    toolbox.register("mate", cxUniform)
-    toolbox.register("mutate", mutUniform)
+    toolbox.register("mate", cxQuestion if grows else cxUniform)
+    toolbox.register("mutate", mutGraph if grows else mutUniform)
+    toolbox.register("identity", identity)
+    toolbox.register("niche", niche)
     register_batches(toolbox)
 
 

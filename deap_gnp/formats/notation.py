@@ -1,6 +1,7 @@
 """Networks as plain data: written by hand, or saved as JSON."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
@@ -57,6 +58,16 @@ def build(nodeset: NodeSet, nodes: Nodes, *, start: Hashable = None, n_subnodes:
 
 
 def _assemble(nodeset: NodeSet, nodes: Nodes, start: Hashable, n_subnodes: int | None) -> Network:
+    try:
+        return _assemble_from(nodeset, nodes, start, n_subnodes)
+    except ValueError:
+        if nodeset.former is not None:
+            with suppress(ValueError):
+                return _assemble_from(nodeset.former, nodes, start, n_subnodes)
+        raise
+
+
+def _assemble_from(nodeset: NodeSet, nodes: Nodes, start: Hashable, n_subnodes: int | None) -> Network:
     checks.whole("the number of nodes", len(nodes), 1, MAX_NODES)
     vocabulary = nodeset.vocabulary
     numbers = {name: number for number, name in enumerate(nodes, 1)}
@@ -102,7 +113,8 @@ def _write(gene: np.void, subnode: Subnode, nodeset: NodeSet, numbers: dict[Hash
     gene["cuts"][:] = cuts + [np.inf] * (len(gene["cuts"]) - len(cuts))
     gene["q"] = checks.number("q", subnode.get("q", 0), -np.inf)
     if function.parameter:
-        gene["parameter"] = checks.number("parameter", subnode.get("parameter"), *function.parameter)
+        plain = function.parameter[0] if function.is_whole else None
+        gene["parameter"] = checks.number("parameter", subnode.get("parameter", plain), *function.parameter)
 
 
 def to_data(network: Network) -> Json:

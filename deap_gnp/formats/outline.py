@@ -57,7 +57,10 @@ def outline(network: Network, wording: Wording | None = None, repeats: bool = Tr
         function = network.vocabulary.function(gene)
         is_judgment = bool(gene["kind"] == JUDGMENT)
         branches = _branches(function, gene, wording) if is_judgment or repeats else []
-        nodes[number] = Node(wording.title(function, gene["parameter"]), is_judgment, branches)
+        title = wording.title(function, gene["parameter"])
+        if function.learns:
+            title += wording.learnt(function, gene["q"])
+        nodes[number] = Node(title, is_judgment, branches)
         queue += [branch.target for branch in branches]
     return nodes
 

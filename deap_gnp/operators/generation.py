@@ -70,7 +70,7 @@ def draw_function(rng: int, gene: Record, functions: Records, node: int, n_nodes
     """Give the gene a random function. It keeps the links, cuts and parameter that suit it, and draws the rest."""
     is_new = gene.links[0] == 0
     old = functions[gene.kind, gene.function]
-    rng, gene.function = draw_index(rng, 0, old.n_of_kind)
+    rng, gene.function = draw_index(rng, old.first_peer, old.first_peer + old.n_peers)
     new = functions[gene.kind, gene.function]
 
     if is_new or new.low != old.low or new.high != old.high:

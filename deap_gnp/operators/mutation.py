@@ -160,7 +160,7 @@ def _change(rng: int, genes: Records, functions: Records, node: int, subnode: in
         function = functions[gene.kind, gene.function]
         # Any of the sub-node's links may have been drawn, so its other genes' weights are divided among them.
         per_link = 1 / function.n_links
-        function_weight = _FUNCTION_WEIGHT * per_link if function.n_of_kind > 1 else 0.0
+        function_weight = _FUNCTION_WEIGHT * per_link if function.n_peers > 1 else 0.0
         parameter_weight = _PARAMETER_WEIGHT * per_link if function.low < function.high else 0.0
         cuts_weight = _CUT_WEIGHT * function.n_cuts * per_link
         rng, pick = draw_between(rng, 0, 1 + function_weight + parameter_weight + cuts_weight)

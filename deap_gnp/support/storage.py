@@ -20,7 +20,11 @@ MAX_BYTES = 200_000_000
 
 def _trader_from_version_1(saved: Json) -> Json:
     """Version 1 knows neither its instruments nor where its walks stood, so it begins every test afresh."""
-    return saved | {"setup": saved["setup"] | {"instruments": [], "bars_needed": {}}, "states": []}
+    return saved | {
+        "setup": saved["setup"] | {"instruments": [], "bars_needed": {}, "bets": False},
+        "states": [],
+        "reweights": False,
+    }
 
 
 # For each kind of file, the steps from version 1 to 2, from 2 to 3, and so on.

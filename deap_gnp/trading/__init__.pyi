@@ -7,6 +7,7 @@ from .live import Signal as Signal
 from .search import ga as ga
 from .search import gp as gp
 from .simulation.backtest import Backtest as Backtest
+from .simulation.bets import FullFeedback as FullFeedback
 from .simulation.market import Market as Market
 from .simulation.options import MarketOptions as MarketOptions
 from .trader import Trader as Trader

@@ -8,12 +8,12 @@ import pandas as pd
 from deap_gnp.formats.outline import outline
 from deap_gnp.network import Network
 from deap_gnp.trading import clock
-from deap_gnp.trading.committee import Committee
 from deap_gnp.trading.data.prices import date_text
+from deap_gnp.trading.simulation.committee import Committee
 from deap_gnp.trading.simulation.holdout import span_to_test
-from deap_gnp.trading.simulation.market import Market
+from deap_gnp.trading.simulation.imx_world import RuleState
 from deap_gnp.trading.simulation.setup import Setup
-from deap_gnp.trading.simulation.world import RuleState
+from deap_gnp.trading.simulation.simulator import Simulator
 
 _ORDERS = {
     (0, 1): "buy",
@@ -77,20 +77,21 @@ def next_signal(committee: Committee, prices: pd.DataFrame, other_instrument: bo
     extended = pd.concat([prices, coming.assign(open=coming["close"])])
     first_date = extended.index[extended.index > trained_until][0]
     used = set(committee.importance().index)
-    market = Market.under(setup, span_to_test(setup, extended, first_date, used), used)
+    market = Simulator(setup, span_to_test(setup, extended, first_date, used), used)
     before = committee.state_before(market)
     decision = committee.decide(market)
     record = market.record(decision.positions)
     held, wanted = np.append(before.position, record.positions)[-2:].tolist()
 
-    majority = decision.positions[-1]
-    agrees = decision.votes[:, -1] == majority
-    leader = int(agrees.argmax())
+    position = decision.positions[-1]
+    support = decision.last_shares * (decision.last_votes == position)
     reasons = []
     if len(committee.members) > 1:
-        support = committee.shares @ agrees
-        reasons.append(f"{support:.0%} of the vote is for being {_HOLDINGS[majority]}.")
-    reasons += _last_step(committee.rules[leader], market, before.members[leader])
+        reasons.append(f"{support.sum():.0%} of the vote is for being {_HOLDINGS[position]}.")
+    if setup.bets and support.sum() < 0.5:
+        reasons.append("The bets for a change are too small, or too brief, to repay its costs.")
+    leader = int(support.argmax())
+    reasons += _last_step(committee.members[leader][0], market, before.members[leader])
     reasons += record.ruin_notes
     if held == wanted != 0:
         reasons.append(f"The rule is already {_HOLDINGS[held]}. From cash, the order is to {_ORDERS[0, held]}.")
@@ -139,7 +140,7 @@ def _unknown_instrument(setup: Setup, name: str | None, is_allowed: bool) -> str
     return f"The model was trained on {trained_on}, not on these prices."
 
 
-def _last_step(rule: object, market: Market, state: RuleState) -> list[str]:
+def _last_step(rule: object, market: Simulator, state: RuleState) -> list[str]:
     """Return what a network asked and did on the last bar."""
     if not isinstance(rule, Network):
         return []
@@ -149,5 +150,5 @@ def _last_step(rule: object, market: Market, state: RuleState) -> list[str]:
         node = nodes[visit.node]
         target = rule.genes["links"][visit.node, visit.subnode, visit.outcome or 0]
         answers = " or ".join(label for label, to in node.branches if to == target)
-        steps.append(f"{node.title}: {answers}" if node.is_judgment else node.title)
+        steps.append(f"{node.title}: {answers}" if node.is_judgment else node.title.partition(":")[0])
     return [f"Its leading rule went: {' -> '.join(steps)}."]

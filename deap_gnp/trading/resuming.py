@@ -9,18 +9,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from deap_gnp.engine.sarsa import Sarsa
+from deap_gnp.engine.sarsa import Learning, Sarsa
 from deap_gnp.environments.base import Objective
 from deap_gnp.support import storage
 from deap_gnp.support.checkpoint import Checkpoint, Manifest, hash_array, open_checkpoint
 from deap_gnp.trading.data.prices import as_prices, locate
 from deap_gnp.trading.indicators import custom
-from deap_gnp.trading.simulation.market import Market
 from deap_gnp.trading.simulation.setup import Setup
+from deap_gnp.trading.simulation.simulator import Simulator
 from deap_gnp.trading.simulation.span import Date, Span
 
 # Raise this with any change to what a search evaluates, or in what order: a log of the old one cannot be replayed.
-SEARCH_VERSION = 2
+SEARCH_VERSION = 3
 
 # What release 0.1.0 used where the user gave nothing, by preset.
 _FIRST_RELEASE_DEFAULTS: dict[str | None, dict[str, object]] = {
@@ -37,12 +37,16 @@ class Run(NamedTuple):
     preset: str | None
     objective: Objective | None
     indicators: dict[str, custom.Source]
-    sarsa: Sarsa | None
+    sarsa: Learning
     max_evaluations: int
 
 
 def checkpoint_of(
-    folder: storage.File | None, run: Run, prices: Sequence[pd.DataFrame], start: Date | None, markets: Sequence[Market]
+    folder: storage.File | None,
+    run: Run,
+    prices: Sequence[pd.DataFrame],
+    start: Date | None,
+    markets: Sequence[Simulator],
 ) -> AbstractContextManager[Checkpoint]:
     """Open the checkpoint of a fit to these prices, which are traded from `start` as these markets."""
     if folder is None:
@@ -52,7 +56,7 @@ def checkpoint_of(
     functions = {"objective": run.objective, "indicators": run.indicators or None}
     settings = dict(run.chosen) | functions | {"start": first_rows if any(first_rows) else None}
     if "sarsa" in run.chosen:
-        settings["sarsa"] = vars(run.sarsa) if run.sarsa else "no learning"
+        settings["sarsa"] = vars(run.sarsa) if isinstance(run.sarsa, Sarsa) else run.sarsa or "no learning"
     data = [array for table in tables for array in _arrays(table)]
     search = [SEARCH_VERSION, run.max_evaluations, run.sarsa, [hash_array(market.cells) for market in markets]]
     is_own = partial(_owns_first_release_result, run, tables, first_rows)
@@ -102,4 +106,4 @@ def _owns_first_release_result(
     if not sources:
         return True
     setup = Setup.from_json(saved["setup"], run.indicators)
-    return [hash_array(Market.under(setup, Span(bars, warm_up)).cells) for bars in training] == manifest["data"][::3]
+    return [hash_array(Simulator(setup, Span(bars, warm_up)).cells) for bars in training] == manifest["data"][::3]

@@ -7,50 +7,55 @@ from typing import Any, Self, Unpack, cast
 
 import pandas as pd
 
-from deap_gnp.engine.sarsa import Sarsa
+from deap_gnp.engine.sarsa import Learning, Sarsa
 from deap_gnp.environments.base import Objective
+from deap_gnp.formats import notation
 from deap_gnp.support import checks, storage
 from deap_gnp.support.seeds import seeded
-from deap_gnp.trading.committee import Committee, CommitteeState, Member
 from deap_gnp.trading.data.prices import Instruments, as_list, as_prices
 from deap_gnp.trading.indicators import custom
 from deap_gnp.trading.live import Signal, next_signal
 from deap_gnp.trading.resuming import Run, checkpoint_of
-from deap_gnp.trading.search import ga, gnp, gp
-from deap_gnp.trading.search.task import Method, Task
+from deap_gnp.trading.search import first_release
+from deap_gnp.trading.search.scoring import Scoring
+from deap_gnp.trading.search.strategy import Strategy
+from deap_gnp.trading.search.task import Task
 from deap_gnp.trading.simulation.backtest import Backtest
+from deap_gnp.trading.simulation.bets import FullFeedback
+from deap_gnp.trading.simulation.committee import Committee, CommitteeState, Member
 from deap_gnp.trading.simulation.holdout import span_to_test
-from deap_gnp.trading.simulation.market import Market
 from deap_gnp.trading.simulation.options import MarketOptions, lists_market_options, terms_of
+from deap_gnp.trading.simulation.positions import Spells
+from deap_gnp.trading.simulation.rules import Rule, as_voter
 from deap_gnp.trading.simulation.setup import Setup
+from deap_gnp.trading.simulation.simulator import Simulator
 from deap_gnp.trading.simulation.span import Date
 
-METHODS: dict[str, Method] = {"gnp": gnp, "ga": ga, "gp": gp}
-_OBJECTIVES = {"profit": "log_return", "sharpe": "sharpe", "sortino": "sortino"}
+METHODS = ("gnp", "ga", "gp")
+_OBJECTIVES = ("profit", "sharpe", "sortino")
 _PRESET: Any = "as the preset has it"  # tells a `sarsa` that was left out from one that is None
-_EVALUATIONS = 100_000
+_EVALUATIONS = 60_000
 _LEAST_EVALUATIONS = 20
 _PAPER_EVALUATIONS = 300 + 299 * 299  # 300 generations of 300, in which the elite is not evaluated again
 
 
 @lists_market_options
 class Trader:
-    """Evolves a committee of small trading rules; under the paper's preset, one network.
+    """Evolves a committee of small trading rules that learn as they trade; under the paper's preset, one network.
 
     Args:
         method: "gnp", or a baseline: "ga" or "gp".
         objective: "profit", "sharpe", "sortino", or a function of a `Backtest` to maximise.
-        sarsa: How networks learn. The paper's preset learns online; otherwise they do not, unless this is given.
-        max_evaluations: The episodes to simulate: by default 100,000, or the paper's 300 generations.
+        sarsa: How the rules learn. By default it is `FullFeedback()`, in training and afterwards; the paper's preset
+            has `Sarsa(scoring="online")`. None is the same search without learning.
+        max_evaluations: The episodes to simulate: by default 60,000, or the paper's 300 generations.
         seed: One seed gives one result.
         n_jobs: How many cores to use; by default all.
         checkpoint: A folder in which `fit` keeps its progress, and from which it resumes.
         **options: The preset, the broker's terms, shorting and indicators, as `MarketOptions` lists them.
 
     Attributes:
-        members_: Each rule, with its share of the vote.
         history_: The best fitness so far, by the episodes spent, for each generation.
-        states_: Where the committee stood when training ended, for each instrument.
 
     Raises:
         ValueError: If a setting is unknown or out of range.
@@ -64,16 +69,14 @@ class Trader:
         '2010-01-04 to 2013-03-01, 795 bars'
     """
 
-    members_: list[Member]
     history_: pd.Series
-    states_: list[CommitteeState]
 
     def __init__(
         self,
         method: str = "gnp",
         *,
         objective: Objective | None = None,
-        sarsa: Sarsa | None = _PRESET,
+        sarsa: Learning = _PRESET,
         max_evaluations: int | None = None,
         seed: int | None = None,
         n_jobs: int | None = None,
@@ -89,7 +92,7 @@ class Trader:
         if not callable(objective):
             checks.choice("objective", objective, (None, *_OBJECTIVES))
         self.objective = objective
-        usual_sarsa = Sarsa(scoring="online") if self.preset else None
+        usual_sarsa = Sarsa(scoring="online") if self.preset else FullFeedback()
         self.sarsa = usual_sarsa if sarsa is _PRESET else sarsa
         if max_evaluations is None:
             self.max_evaluations = _PAPER_EVALUATIONS if self.preset else _EVALUATIONS
@@ -100,7 +103,7 @@ class Trader:
         self.checkpoint = checkpoint
         left_out = {"sarsa": sarsa is _PRESET, "max_evaluations": max_evaluations is None}
         self._defaults = {name: getattr(self, name) for name in left_out if left_out[name]}
-        self._setup: Setup | None = None
+        self._committee: Committee | None = None
 
     def fit(
         self,
@@ -127,21 +130,18 @@ class Trader:
         options = cast(MarketOptions, self.terms._asdict())
         options.update({"preset": preset, "short": self.short, "indicators": self.indicators})
         setup, spans = Setup.fit(prices, start, options)
-        objective = self.objective or ("closed_profit" if preset else "profit")
-        markets = [Market.under(setup, span) for span in spans]
-        measure = _OBJECTIVES.get(objective, objective) if isinstance(objective, str) else objective
+        markets = [Simulator(setup, span) for span in spans]
         run = Run(
             self.chosen_settings(), self.preset, self.objective, self.indicators, self.sarsa, self.max_evaluations
         )
         with checkpoint_of(self.checkpoint, run, as_list(prices), start, markets) as checkpoint:
             if checkpoint.result:
                 done = self.load(checkpoint.result, self.indicators)
-                return self._adopt(done.setup, done.members_, list(done.history_.items()), done.states_)
-            task = Task(markets, measure, self.max_evaluations, self.sarsa, self.n_jobs, progress, checkpoint)
+                return self._adopt(done.committee, list(done.history_.items()))
+            scoring = Scoring(markets, self._measure(setup), checkpoint)
+            task = Task(scoring, self.max_evaluations, self.sarsa, self.n_jobs, progress)
             with seeded(self.seed):
-                members = METHODS[self.method].search(task)
-            self._adopt(setup, members, task.history, states=[])
-            self.states_ = [self.committee.decide(market).state for market in markets]
+                self._adopt(task.run(self.method), task.history)
             checkpoint.finish(self.save)
         return self
 
@@ -183,7 +183,7 @@ class Trader:
         """
         used = set(self.importance().index)
         span = span_to_test(self.setup, self.setup.clean(prices), start, used)
-        market = Market.under(self.setup, span, used)
+        market = Simulator(self.setup, span, used)
         return market.record(self.committee.decide(market).positions, used)
 
     def signal(self, prices: pd.DataFrame, *, other_instrument: bool = False, closed: bool = False) -> Signal:
@@ -225,7 +225,14 @@ class Trader:
     @property
     def committee(self) -> Committee:
         """The fitted rules, with all that they need in order to trade."""
-        return Committee(METHODS[self.method], self.setup, self.members_, self.states_)
+        if self._committee is None:
+            raise ValueError("the trader is not fitted yet: call fit first")
+        return self._committee
+
+    @property
+    def members_(self) -> list[Member]:
+        """Each rule with its share of the vote when training ended, the largest share first."""
+        return list(self.committee.members)
 
     def conditions(self) -> dict[str, object]:
         """Return the settings that any result should be read with: the broker's terms, shorting and the seed."""
@@ -274,11 +281,12 @@ class Trader:
         content = {
             "setup": self.setup.to_json(),
             "settings": self._settings(),
-            "sarsa": self.sarsa,
+            "sarsa": _learning_to_json(self.sarsa),
             "indicators": {name: None if callable(source) else source for name, source in self.indicators.items()},
-            "members": [(METHODS[self.method].to_data(rule), share) for rule, share in self.members_],
+            "members": [(as_voter(rule).to_data(), share) for rule, share in self.members_],
             "history": list(self.history_.items()),
-            "states": [state._asdict() for state in self.states_],
+            "states": [state._asdict() for state in self.committee.states],
+            "reweights": self.committee.reweights,
         }
         storage.save("trader", path, content)
 
@@ -304,32 +312,51 @@ class Trader:
         if missing:
             raise ValueError(f"the model uses your functions {missing}: pass them to Trader.load as indicators=")
         sources = {name: source or given[name] for name, source in saved["indicators"].items()}
-        trader = cls(**saved["settings"], indicators=sources, sarsa=saved["sarsa"] and Sarsa(**saved["sarsa"]))
+        trader = cls(**saved["settings"], indicators=sources, sarsa=_learning_from_json(saved["sarsa"]))
         setup = Setup.from_json(saved["setup"], sources)
-        members = [(METHODS[trader.method].from_data(rule, setup), share) for rule, share in saved["members"]]
-        states = [CommitteeState(**state) for state in saved["states"]]
-        return trader._adopt(setup, members, saved["history"], states)
+        members = [(_rule_from_data(trader.method, rule, setup), share) for rule, share in saved["members"]]
+        states = [CommitteeState(Spells(*state["spells"]), state["members"]) for state in saved["states"]]
+        return trader._adopt(Committee(setup, members, saved["reweights"], states), saved["history"])
 
     @property
     def setup(self) -> Setup:
         """What training settled besides the rules."""
-        if self._setup is None:
-            raise ValueError("the trader is not fitted yet: call fit first")
-        return self._setup
+        return self.committee.setup
+
+    def _measure(self, setup: Setup) -> Objective:
+        """Return what the search maximises."""
+        if self.objective not in (None, "profit"):
+            return self.objective
+        if setup.bets:
+            return "growth"
+        return "log_return" if self.objective else "closed_profit"
 
     def _settings(self) -> dict[str, object]:
         plain = {name: getattr(self, name) for name in ("method", "preset", "short", "max_evaluations", "seed")}
         return plain | self.terms._asdict() | {"objective": None if callable(self.objective) else self.objective}
 
-    def _adopt(
-        self,
-        setup: Setup,
-        members: list[Member],
-        history: list[tuple[int, float]],
-        states: list[CommitteeState],
-    ) -> Self:
-        self._setup = setup
-        self.members_ = sorted(members, key=lambda member: -member[1])
-        self.states_ = states
+    def _adopt(self, committee: Committee, history: list[tuple[int, float]]) -> Self:
+        self._committee = committee
         self.history_ = pd.Series(dict(history), name="fitness").rename_axis("episodes")
         return self
+
+
+def _rule_from_data(method: str, data: Any, setup: Setup) -> Rule:
+    if method == "gnp":
+        return notation.from_data(data, setup.nodeset)
+    if setup.bets:
+        return Strategy.from_data(data)
+    return first_release.Genome(data) if method == "ga" else first_release.Tree.from_data(data)
+
+
+def _learning_to_json(sarsa: Learning) -> storage.Json | None:
+    """A user's own rule is code, which is not saved. It learns in training only, so the model trades without it."""
+    if isinstance(sarsa, FullFeedback):
+        return sarsa._asdict()
+    return vars(sarsa) if isinstance(sarsa, Sarsa) else None
+
+
+def _learning_from_json(saved: storage.Json | None) -> Learning:
+    if saved is None:
+        return None
+    return Sarsa(**saved) if "alpha" in saved else FullFeedback(**saved)

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import scipy  # whose `stats` loads on first use, and takes a second
 
-from deap_gnp.engine.sarsa import Sarsa
 from deap_gnp.support import checks, seeds
 from deap_gnp.support.parallel import Progress
 from deap_gnp.trading.analysis.validation import first_test_bar, run_all, seeded_copies
 from deap_gnp.trading.data.prices import Instruments, as_list
 from deap_gnp.trading.simulation.backtest import Backtest
+from deap_gnp.trading.simulation.bets import FullFeedback
 from deap_gnp.trading.simulation.options import lists_market_options
 from deap_gnp.trading.simulation.span import Date
 from deap_gnp.trading.trader import Trader
@@ -21,7 +21,7 @@ from deap_gnp.trading.trader import Trader
 # How each method differs from the trader that the options describe.
 CONTESTANTS: dict[str, dict[str, object]] = {
     "GNP": {"sarsa": None},
-    "GNP-Sarsa": {"sarsa": Sarsa(alpha=0.01, gamma=0.9)},
+    "GNP-Sarsa": {"sarsa": FullFeedback()},
     "GA": {"method": "ga"},
     "GP": {"method": "gp"},
 }

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from deap_gnp.formats.graphs import to_svg
+from deap_gnp.network import Network
 from deap_gnp.support import page
 from deap_gnp.support.page import BLUE, GREEN, GREY, MAX_POINTS, RED, Section, line
 from deap_gnp.trading.analysis.comparison import LEGEND, comparison_text
@@ -56,8 +57,9 @@ def _sections(result: Result, test_note: str) -> Iterator[Section]:
     fitness = go.Figure(line(trader.history_.reset_index(drop=True), "best", BLUE))
     note = "Fitness is the score on the training bars that the search raises. It says nothing of the test."
     yield Section("Best fitness by generation", fitness.update_layout(height=220), note)
-    if trader.method == "gnp":
-        drawing = page.Drawing(to_svg(trader.members_[0][0], trader.setup.nodeset.wording))
+    leader, _ = trader.members_[0]
+    if isinstance(leader, Network):
+        drawing = page.Drawing(to_svg(leader, trader.setup.nodeset.wording))
         yield Section("The leading network", drawing, "Round nodes ask, square nodes act, and dashed links lead back.")
     yield Section("Indicators used", trader.importance().map("{:.0%}".format).to_frame("Share of the vote"))
     yield Section("The rules", trader.rules(), HOW_TO_READ_A_NETWORK if trader.method == "gnp" else "")

@@ -13,7 +13,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from deap_gnp.trading.data.columns import BAR_COLUMNS, column_key
-from deap_gnp.trading.indicators.standard import LIBRARY, Indicator
+from deap_gnp.trading.indicators.library import LIBRARY
+from deap_gnp.trading.indicators.standard import Indicator
 
 # A function, or the name of a column or of a `ta` function. `RATIO` before a name divides the close by it.
 Source: TypeAlias = str | Callable[..., ArrayLike]
@@ -60,12 +61,14 @@ def make(name: str, source: Source, columns: Container[str]) -> Indicator:
         level = make(name, source.removeprefix(RATIO), columns)
         return replace(level, compute=partial(_close_over, level))
     if isinstance(source, str) and column_key(source) in columns:
-        return Indicator(name, itemgetter(column_key(source)), needs=column_key(source))
+        return Indicator(name, itemgetter(column_key(source)), needs=column_key(source), is_own=True)
     function = LIBRARY.get(source) if isinstance(source, str) else source
     if function is None:
         raise ValueError(f"the indicator {source!r} is not a column of the prices, a function of ta, or a function")
     wanted = [each for each in inspect.signature(function).parameters if each.rstrip("_") in BAR_COLUMNS]
-    return Indicator(name, partial(_call, name, function, wanted), needs="volume" if "volume" in wanted else "close")
+    return Indicator(
+        name, partial(_call, name, function, wanted), needs="volume" if "volume" in wanted else "close", is_own=True
+    )
 
 
 def _name_of(source: Source) -> str:

@@ -1,21 +1,18 @@
-"""From indicators to what a judgment node sees: a section and an importance index (IMX) for each bar."""
+"""From indicators to what a judgment node sees: a level, or the paper's section and importance index (IMX)."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from deap_gnp.nodes import NodeSet
 from deap_gnp.support.quantiles import Quantiles
 from deap_gnp.trading.data.prices import date_text
-from deap_gnp.trading.indicators.standard import WARM_UP, Indicator, Sections
+from deap_gnp.trading.indicators.standard import WARM_UP, Indicator, Sections, in_unit
 
 MAX_LAG = 10  # how many bars back a judgment can look
-_N_SECTIONS = 3  # low, middle and high, where a judgment's cuts evolve
+LEVEL_STEPS = 128  # a multiple of the grid that cuts move on
 _DECIMALS = 10  # rounding to these puts the same prices in another currency on the same side of every cut
 
 CELL = np.dtype(
@@ -56,7 +53,10 @@ class Features:
             has_fixed_sections = each.patterns or (paper and each.sections)
             if not has_fixed_sections:
                 values = np.concatenate([_known_at_opens(each, bars, first) for bars, first in tables])
-                quantiles[each.name] = Quantiles.of(values[np.isfinite(values)])
+                sample = values[np.isfinite(values)]
+                if each.neutral is not None:  # then the middle cut tells up from down, and mirrored cuts are opposites
+                    sample = np.concatenate([sample, 2 * each.neutral - sample])
+                quantiles[each.name] = Quantiles.of(sample)
         return cls(tuple(indicators), quantiles, max(WARM_UP, *(each.warm_up for each in indicators)))
 
     def table(self, bars: pd.DataFrame, first: int, used: Container[str] | None = None) -> np.ndarray:
@@ -73,11 +73,8 @@ class Features:
             ValueError: If an indicator that will be read has a blank.
         """
         cells = np.zeros((len(bars) - first + 1, len(self.indicators)), CELL)
-        for indicator, column in zip(self.indicators, cells.T, strict=True):
-            if used is not None and indicator.name not in used:
-                continue
-            values = _known_at_opens(indicator, bars, first)
-            _refuse_blanks(indicator, values[:-1], bars.index[first - 1 : -1])  # no trade reads the last row
+        for number, indicator, values in self._read(bars, first, used):
+            column = cells[:, number]
             column["votes"] = 1
             if indicator.name in self.quantiles:
                 column["level"] = self.quantiles[indicator.name].level(values)
@@ -90,24 +87,27 @@ class Features:
                 column["votes"] = column["imx"] != 0
         return cells
 
-    def add_judgments(self, nodeset: NodeSet, lagged: bool) -> None:
-        """Add a judgment for each indicator. If `lagged`, each can also look at an earlier bar."""
-        # A judgment's parameter is how many bars back it looks. Half the range means none.
-        add = partial(nodeset.add_judgment, parameter=(-MAX_LAG, MAX_LAG + 0.99) if lagged else None)
-        for indicator in self.indicators:
-            if indicator.name in self.quantiles:
-                add(indicator.name, _N_SECTIONS, cuts=(0, 1))
-            elif indicator.sections:
-                cuts = [f"{cut:g}" for cut in indicator.sections.edges[1:-1]]
-                between = [f"{low} to {high}" for low, high in pairwise(cuts)]
-                add(indicator.name, [f"up to {cuts[0]}", *between, f"above {cuts[-1]}"])
-            else:
-                add(indicator.name, [label for label, _ in indicator.patterns])
+    def levels(self, bars: pd.DataFrame, first: int, used: Container[str] | None = None) -> np.ndarray:
+        """Return what `table` does, but of each cell only its level, in `LEVEL_STEPS` steps: one byte."""
+        levels = np.zeros((len(bars) - first + 1, len(self.indicators)), np.uint8)
+        for number, indicator, values in self._read(bars, first, used):
+            steps = np.nan_to_num(self.quantiles[indicator.name].level(values)) * LEVEL_STEPS
+            levels[:, number] = np.ceil(steps.round(6))  # so that the neutral value is not above the middle cut
+        return levels
 
-    def value_text(self, name: str, level: float) -> str:
-        """Return the value of the indicator at this level, in its own unit."""
-        unit = next(indicator.unit for indicator in self.indicators if indicator.name == name)
-        return format(self.quantiles[name].value(level), unit)
+    def value_text(self, number: int, level: float) -> str:
+        """Return the value of an indicator at this level, in its own unit."""
+        indicator = self.indicators[number]
+        return in_unit(self.quantiles[indicator.name].value(level), indicator.unit)
+
+    def _read(
+        self, bars: pd.DataFrame, first: int, used: Container[str] | None
+    ) -> Iterator[tuple[int, Indicator, np.ndarray]]:
+        for number, indicator in enumerate(self.indicators):
+            if used is None or indicator.name in used:
+                values = _known_at_opens(indicator, bars, first)
+                _refuse_blanks(indicator, values[:-1], bars.index[first - 1 : -1])  # no trade reads the last row
+                yield number, indicator, values
 
 
 def _known_at_opens(indicator: Indicator, bars: pd.DataFrame, first: int) -> np.ndarray:

@@ -1,20 +1,17 @@
-"""The paper's 21 judgment functions. This is the one file that imports `ta`."""
+"""What an indicator is, and the paper's 21 judgment functions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from inspect import isfunction
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from ta import momentum, others, trend, volatility, volume
-from ta.momentum import roc, rsi, stoch
-from ta.trend import macd_diff, sma_indicator
 
 from deap_gnp.engine.jit import kernel
 from deap_gnp.trading.data.columns import BAR_COLUMNS
+from deap_gnp.trading.indicators.library import macd_diff, roc, rsi, sma_indicator, stoch
 
 WARM_UP = 60  # bars before the first trade, at the least. The built-in indicators have mostly settled by then.
 
@@ -31,20 +28,19 @@ class Indicator:
     """A number for each bar, known at its close; or, if it has `patterns`, the number of one of those."""
 
     name: str
-    compute: Callable[[pd.DataFrame], ArrayLike]
+    compute: Callable[..., ArrayLike]  # of the bars, or of their dates
     direction: int = -1  # +1 where a high value means buy
     neutral: float | None = None  # the value that leans neither up nor down
     sections: Sections | None = None
     patterns: tuple[tuple[str, int], ...] = ()  # a label and an IMX; an IMX of 0 is left out of the mean
     needs: str = "close"  # a column that the prices must have
-    unit: str = ".3g"  # the format of a value in a rule
+    unit: str | Callable[[float], str] = ".3g"  # the format of a value in a rule, or a function that words it
+    family: str | None = None  # shared by the indicators that differ only in their period
+    period: int = 1
+    reads_dates: bool = False
+    is_own: bool = False  # whether a user supplied it
     warm_up: int = WARM_UP  # the bars that it takes to give a first real value
     history: int | None = WARM_UP  # the bars after which older ones no longer matter; None if they always do
-
-    @property
-    def is_own(self) -> bool:
-        """Whether a user supplied it."""
-        return self not in STANDARD + EXTRA
 
     @property
     def is_ready_made(self) -> bool:
@@ -59,7 +55,12 @@ class Indicator:
         """
         if self.needs not in bars:
             raise ValueError(f"the prices have no {self.needs} column, which {self.name} needs")
-        return np.array(self.compute(bars.reset_index(drop=True)), float)
+        return np.array(self.compute(bars.index if self.reads_dates else bars.reset_index(drop=True)), float)
+
+
+def in_unit(value: float, unit: str | Callable[[float], str]) -> str:
+    """Return an indicator's value as text."""
+    return format(value, unit) if isinstance(unit, str) else unit(value)
 
 
 def _deviation(bars: pd.DataFrame, n: int) -> pd.Series:
@@ -158,24 +159,15 @@ _CANDLES = tuple(
 )
 
 STANDARD = (
-    *_family("deviation", _deviation, (5, 13, 26), neutral=0, sections=_DEVIATION, unit="+z.2%"),
-    *_family("RSI", _rsi, (5, 13, 26), neutral=0.5, sections=_contrarian(0, 0.2, 0.8, 1), unit=".0%"),
-    *_family("rate of change", _rate_of_change, (5, 13, 26), neutral=1, sections=_CHANGE, direction=1, unit=".4f"),
-    *_family("volume ratio", _volume_ratio, (5, 13, 26), neutral=0.5, sections=_VOLUME, needs="volume", unit=".0%"),
-    *_family("RCI", _rci, (9, 18, 27), neutral=0, sections=_contrarian(-1, -0.7, 0.7, 1), unit="+z.2f"),
-    *_family("stochastic", _stochastic, (12, 20, 30), neutral=0.5, sections=_contrarian(0, 0.3, 0.7, 1), unit=".0%"),
+    *_family("deviation", _deviation, (5, 13, 26), sections=_DEVIATION, unit="+z.2%"),
+    *_family("RSI", _rsi, (5, 13, 26), sections=_contrarian(0, 0.2, 0.8, 1), unit=".0%"),
+    *_family("rate of change", _rate_of_change, (5, 13, 26), sections=_CHANGE, direction=1, unit=".4f"),
+    *_family("volume ratio", _volume_ratio, (5, 13, 26), sections=_VOLUME, needs="volume", unit=".0%"),
+    *_family("RCI", _rci, (9, 18, 27), sections=_contrarian(-1, -0.7, 0.7, 1), unit="+z.2f"),
+    *_family("stochastic", _stochastic, (12, 20, 30), sections=_contrarian(0, 0.3, 0.7, 1), unit=".0%"),
     Indicator("average cross", _average_cross, patterns=_CROSSES),
     Indicator("MACD", _macd_cross, patterns=_CROSSES),
     Indicator("candlestick", _candlestick, patterns=_CANDLES),
 )
-# Other periods of the rest move much as these do, but a rate of change says little about one over another span.
-EXTRA = tuple(_family("rate of change", _rate_of_change, (1, 3, 10, 20), neutral=1, direction=1, unit=".4f"))
-
-
-# Every indicator that `ta` offers as a function, by name.
-LIBRARY = {
-    name: function
-    for module in (momentum, others, trend, volatility, volume)
-    for name, function in vars(module).items()
-    if isfunction(function) and function.__module__ == module.__name__
-}
+# Models saved by release 0.1.0 read these too.
+EXTRA = tuple(_family("rate of change", _rate_of_change, (1, 3, 10, 20), direction=1, unit=".4f"))

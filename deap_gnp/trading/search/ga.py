@@ -1,105 +1,103 @@
-"""The GA baseline: a weight for each indicator's IMX, then an entry and an exit threshold for their weighted mean."""
+"""The plain GA: a chromosome of fixed length, with room for three tests to enter on and two to leave on."""
 
-from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
-import numpy as np
 from deap import base
 
-from deap_gnp.learning import Maximise
+from deap_gnp.environments.base import Environment
+from deap_gnp.nodes import NodeSet
 from deap_gnp.support.seeds import stream
-from deap_gnp.trading.search import baseline
-from deap_gnp.trading.search.baseline import QUESTION
-from deap_gnp.trading.search.task import Task, latch
-from deap_gnp.trading.simulation.market import Market
-from deap_gnp.trading.simulation.setup import Setup
-from deap_gnp.trading.simulation.world import RuleState
+from deap_gnp.trading.search import rivals
+from deap_gnp.trading.search.first_release import Genome as Genome  # where pickles of that release look for it
+from deap_gnp.trading.search.strategy import Condition, Join, Strategy, Test
 
-_SWAP_CHANCE = 0.3  # for each gene, in a crossover
+# The places of the genes. A test's is None while it is switched off, which the first never is.
+_ENTRY = slice(0, 3)
+_EXIT = slice(3, 5)
+_N_TESTS = 5
+_ENTRY_OPERATORS = slice(5, 7)
+_EXIT_OPERATORS = slice(7, 8)
+_HOLDING = 8
 
-
-class Genome(list[float]):
-    def __init__(self, genes: Any = ()) -> None:
-        super().__init__(genes)
-        self.fitness = Maximise()
-
-    def __deepcopy__(self, memo: Any) -> "Genome":
-        twin = Genome(self)
-        twin.fitness.wvalues = self.fitness.wvalues
-        return twin
+_SWAP = 0.3  # the chance for each gene, in a crossover
+_MUTATIONS = {"nudge": 5.5, "new test": 7.0, "exit": 1.5, "switch off": 1.5, "operator": 1.0, "holding": 1.5}
+_AGAIN = 0.2  # the chance of another mutation after each
 
 
-def toolbox(market: Market | Task) -> base.Toolbox:
-    """Return a toolbox for any of DEAP's loops. Genomes start with one weight, and each further one must pay."""
-    n_weights, box = len(market.setup.features.indicators), base.Toolbox()
-    box.register("individual", _random_genome, n_weights)
+class Chromosome(rivals.Rival, list[Any]):
+    """Five tests, the "and" or "or" between each two of one condition, and a way of holding the position."""
+
+    def __init__(self, nodeset: NodeSet) -> None:
+        rivals.Rival.__init__(self, nodeset)
+        tests = [rivals.random_test(nodeset.judgments), *[None] * (_N_TESTS - 1)]
+        operators = stream.choices(("and", "or"), k=_HOLDING - _N_TESTS)
+        self[:] = [*tests, *operators, rivals.random_holding()]
+
+    @property
+    def strategy(self) -> Strategy:
+        """The rule that its genes stand for."""
+        entry = _joined(self[_ENTRY], self[_ENTRY_OPERATORS])
+        has_exit = any(self[_EXIT])
+        return Strategy(entry, _joined(self[_EXIT], self[_EXIT_OPERATORS]) if has_exit else None, self[_HOLDING])
+
+
+def toolbox(market: Environment, n_jobs: int | None = None) -> base.Toolbox:
+    """Make a toolbox for any of DEAP's loops, whose rules are scored as GNP's networks are.
+
+    Args:
+        market: A `trading.Market`.
+        n_jobs: Threads for a generation; by default, one for each core.
+
+    Returns:
+        A toolbox with `population`, `evaluate`, `mate`, `mutate` and `select`. Its individuals print and pickle, and
+        `market.backtest` and `market.rules` take them.
+
+    Example:
+        >>> from deap_gnp import datasets, trading
+        >>> market = trading.Market(datasets.load_prices().loc[:"2002"])
+        >>> individual = trading.ga.toolbox(market).individual()
+        >>> len(market.backtest(individual).positions)
+        652
+    """
+    environment = rivals.environment_of(market)
+    box = base.Toolbox()
+    box.register("individual", Chromosome, environment.nodeset)
     box.register("mate", _cross)
     box.register("mutate", _mutate)
-    return baseline.complete(box, market, positions, lambda genome: QUESTION * sum(map(bool, genome[:-2])))
+    return rivals.complete(box, environment, n_jobs)
 
 
-def _random_genome(n_weights: int) -> Genome:
-    genome = Genome([0.0] * n_weights + [stream.uniform(-0.9, 0.9) for _ in range(2)])
-    genome[stream.randrange(n_weights)] = stream.choice((-1.0, 1.0))
-    return genome
+def _joined(tests: list[Test | None], operators: list[str]) -> Condition:
+    """Join the tests that are switched on, from left to right. Each has the operator before it."""
+    first, *others = [(operator, test) for operator, test in zip(["", *operators], tests, strict=True) if test]
+    start: Condition = first[1]
+    return reduce(lambda condition, other: Join(other[0], condition, other[1]), others, start)
 
 
-def _cross(first: Genome, second: Genome) -> tuple[Genome, Genome]:
-    for gene in range(len(first)):
-        if stream.random() < _SWAP_CHANCE:
-            first[gene], second[gene] = second[gene], first[gene]
+def _cross(first: Chromosome, second: Chromosome) -> tuple[Chromosome, Chromosome]:
+    for place in range(len(first)):
+        if stream.random() < _SWAP:
+            first[place], second[place] = second[place], first[place]
     return first, second
 
 
-def _mutate(genome: Genome) -> tuple[Genome]:
-    used, chance = [i for i, weight in enumerate(genome[:-2]) if weight], stream.random()
-    if chance < 0.5:
-        genome[-stream.randint(1, 2)] += stream.gauss(0, 0.15)
-    elif chance < 0.7 or not used:
-        genome[stream.randrange(len(genome) - 2)] += stream.gauss(0, 0.7)
-    else:  # drop a weight, or move it to another indicator
-        old = stream.choice(used)
-        weight, genome[old] = genome[old], 0.0
-        if chance < 0.9:
-            genome[stream.randrange(len(genome) - 2)] = stream.choice((-weight, weight))
-    return (genome,)
-
-
-def search(task: Task) -> list[tuple[Any, float]]:
-    baseline.run(toolbox(task), task)
-    return task.elect(positions)
-
-
-def positions(rules: Sequence[Genome], market: Market, held: float = 0) -> np.ndarray:
-    genes, imx = np.array(rules), market.cells["imx"][: len(market.opens)]
-    weights, levels = genes[:, :-2], np.sort(genes[:, -2:])
-    means = np.zeros((len(genes), len(imx)))
-    for rule, indicator in np.argwhere(weights):  # few are in use, and a sum in a fixed order repeats exactly
-        means[rule] += weights[rule, indicator] * imx[:, indicator]
-    levels *= np.abs(weights).sum(axis=1, keepdims=True)
-    return latch(means > levels[:, 1:], means < levels[:, :1], market.setup.exit_position, held)
-
-
-def walk(rule: Genome, market: Market, state: RuleState) -> tuple[np.ndarray, RuleState]:
-    (held,) = positions([rule], market, state.get("position", 0))
-    return held, {"position": int(held[-1])}
-
-
-def describe(rule: Genome, setup: Setup) -> str:
-    total, (leave, enter) = sum(map(abs, rule[:-2])), sorted(rule[-2:])
-    terms = [
-        f"{w / total:+.2f} x IMX of {each.name}" for w, each in zip(rule, setup.features.indicators, strict=False) if w
-    ]
-    return f"score = {' '.join(terms) or 0}\nbuy above {enter:+.2f}, sell below {leave:+.2f}"
-
-
-def indicators(rule: Genome, setup: Setup) -> set[str]:
-    return {each.name for weight, each in zip(rule, setup.features.indicators, strict=False) if weight}
-
-
-def to_data(rule: Genome) -> Any:
-    return list(rule)
-
-
-def from_data(data: Any, setup: Setup) -> Genome:
-    return Genome(data)
+def _mutate(genes: Chromosome) -> tuple[Chromosome]:
+    judgments = genes.vocabulary.judgments
+    tests = [test for test in genes[:_N_TESTS] if test]
+    (mutation,) = stream.choices(list(_MUTATIONS), list(_MUTATIONS.values()))
+    if mutation == "holding" or genes[_HOLDING].always:
+        genes[_HOLDING] = rivals.changed_holding(genes[_HOLDING])
+    elif mutation == "nudge":
+        changes = rivals.nudged(tests, judgments)
+        genes[:_N_TESTS] = [changes.get(test, test) for test in genes[:_N_TESTS]]
+    elif mutation == "new test":
+        genes[stream.randrange(_N_TESTS)] = rivals.random_test(judgments, tests)
+    elif mutation == "exit":
+        genes[_EXIT.start] = rivals.variation_of(genes[0])
+    elif mutation == "switch off":
+        place = stream.choice([place for place in range(_N_TESTS) if genes[place]])
+        genes[place] = None if place else stream.choice(tests)
+    else:
+        genes[stream.randrange(_N_TESTS, _HOLDING)] = stream.choice(("and", "or"))
+    return _mutate(genes) if stream.random() < _AGAIN else (genes,)

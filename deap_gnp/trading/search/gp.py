@@ -1,94 +1,86 @@
-"""The GP baseline: a `deap.gp` tree of and, or and not over tests of the indicators. It holds while it is true."""
+"""Plain GP: a `deap.gp` tree of "and" and "or" over tests. Its root holds an entry condition, and perhaps an exit."""
 
-import operator
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from typing import TypeAlias
 
-import numpy as np
 from deap import base, gp
 
-from deap_gnp.learning import Maximise
+from deap_gnp.environments.base import Environment
+from deap_gnp.nodes import NodeSet
 from deap_gnp.support.seeds import stream
-from deap_gnp.trading.search import baseline
-from deap_gnp.trading.search.baseline import QUESTION
-from deap_gnp.trading.search.task import Task
-from deap_gnp.trading.simulation.market import Market
-from deap_gnp.trading.simulation.setup import Setup
-from deap_gnp.trading.simulation.world import RuleState
+from deap_gnp.trading.search import rivals
+from deap_gnp.trading.search.first_release import Tree as Tree  # where pickles of that release look for these two
+from deap_gnp.trading.search.first_release import random_test as _random_test  # noqa: F401
+from deap_gnp.trading.search.strategy import Condition, Join, Strategy, Test
+from deap_gnp.trading.simulation.nodesets import MAX_QUESTIONS
 
-_OPERATORS: dict[str, tuple[Any, int]] = {
-    "and": (operator.and_, 2),
-    "or": (operator.or_, 2),
-    "not": (operator.invert, 1),
-}
-_MAX_NODES = 31
-_MUTATION_SHARES = {"replace": 0.4, "insert": 0.15, "shrink": 0.05, "nudge": 0.4}
+Node: TypeAlias = gp.Primitive | gp.Terminal
 
+_WHILE = gp.Primitive("while", [bool], object)
+_FROM_UNTIL = gp.Primitive("from_until", [bool, bool], object)
+_JOINS = (gp.Primitive("and", [bool, bool], bool), gp.Primitive("or", [bool, bool], bool))
 
-class Tree(gp.PrimitiveTree):
-    """A leaf's value is (indicator, level, above): a test of its level, or of its pattern's number."""
-
-    def __init__(self, content: Any) -> None:
-        super().__init__(content)
-        self.fitness = Maximise()
-
-    def __deepcopy__(self, memo: Any) -> "Tree":
-        twin = Tree(self)
-        twin.fitness.wvalues = self.fitness.wvalues
-        return twin
+_MUTATIONS = {"nudge": 5.5, "insert": 4.0, "replace": 2.0, "shrink": 1.5, "exit": 2.5, "operator": 0.5, "holding": 1.5}
+_AGAIN = 0.2  # the chance of another mutation after each
 
 
-def _random_test(n_patterns: list[int]) -> tuple[int, float, bool]:
-    indicator = stream.randrange(len(n_patterns))
-    return (
-        indicator,
-        stream.randrange(n_patterns[indicator]) if n_patterns[indicator] else stream.random(),
-        stream.random() < 0.5,
-    )
+class Program(rivals.Rival, gp.PrimitiveTree):
+    """A tree whose leaves are tests, with a way of holding the position."""
+
+    def __init__(self, nodeset: NodeSet) -> None:
+        rivals.Rival.__init__(self, nodeset)
+        self.extend([_WHILE, _leaf(rivals.random_test(nodeset.judgments))])
+        self.holding = rivals.random_holding()
+
+    @property
+    def strategy(self) -> Strategy:
+        """The rule that the tree stands for."""
+        nodes = iter(self)
+        root = next(nodes)
+        entry = _condition(nodes)
+        return Strategy(entry, _condition(nodes) if root.arity == 2 else None, self.holding)
 
 
-def _random_leaf(n_patterns: list[int]) -> gp.Terminal:
-    return gp.Terminal(_random_test(n_patterns), False, object)
+def toolbox(market: Environment, n_jobs: int | None = None) -> base.Toolbox:
+    """Make a toolbox for any of DEAP's loops, whose rules are scored as GNP's networks are.
 
+    Args:
+        market: A `trading.Market`.
+        n_jobs: Threads for a generation; by default, one for each core.
 
-def _random_tree(n_patterns: list[int]) -> Tree:
-    """Return a lone test, or as often one operator over tests."""
-    if stream.random() < 0.5:
-        return Tree([_random_leaf(n_patterns)])
-    root = _random_operator()
-    return Tree([root, *(_random_leaf(n_patterns) for _ in range(root.arity))])
-
-
-def _random_operator() -> gp.Primitive:
-    return _operator(stream.choice(list(_OPERATORS)))
-
-
-def _operator(name: str) -> gp.Primitive:
-    _, arity = _OPERATORS[name]
-    return gp.Primitive(name, [object] * arity, object)
-
-
-def _random_subtree(tree: Tree) -> slice:
-    return tree.searchSubtree(stream.randrange(len(tree)))
-
-
-def _graft(tree: Tree, place: slice, nodes: list[gp.Primitive | gp.Terminal]) -> None:
-    """Replace a subtree, unless the tree would grow too large."""
-    if len(tree) - len(tree[place]) + len(nodes) <= _MAX_NODES:
-        tree[place] = nodes
-
-
-def toolbox(market: Market | Task) -> base.Toolbox:
-    """Return a toolbox for any of DEAP's loops. Trees start small, and each further test must pay."""
-    n_patterns = [len(indicator.patterns) for indicator in market.setup.features.indicators]
+    Returns:
+        A toolbox with `population`, `evaluate`, `mate`, `mutate` and `select`. Its individuals print and pickle, and
+        `market.backtest` and `market.rules` take them.
+    """
+    environment = rivals.environment_of(market)
     box = base.Toolbox()
-    box.register("individual", _random_tree, n_patterns)
+    box.register("individual", Program, environment.nodeset)
     box.register("mate", _cross)
-    box.register("mutate", _mutate, n_patterns=n_patterns)
-    return baseline.complete(box, market, positions, lambda tree: sum(0.1 if node.arity else QUESTION for node in tree))
+    box.register("mutate", _mutate)
+    return rivals.complete(box, environment, n_jobs)
 
 
-def _cross(first: Tree, second: Tree) -> tuple[Tree, Tree]:
+def _leaf(test: Test) -> gp.Terminal:
+    return gp.Terminal(test, False, bool)
+
+
+def _condition(nodes: Iterator[Node]) -> Condition:
+    node = next(nodes)
+    return Join(node.name, _condition(nodes), _condition(nodes)) if node.arity else node.value
+
+
+def _random_subtree(tree: Program) -> slice:
+    return tree.searchSubtree(stream.randrange(1, len(tree)))
+
+
+def _graft(tree: Program, place: slice, nodes: list[Node]) -> None:
+    """Replace a subtree, unless the tree would then have more tests than a network may ask."""
+    grafted = [*tree[: place.start], *nodes, *tree[place.stop :]]
+    if sum(not node.arity for node in grafted) <= MAX_QUESTIONS:
+        tree[0 : len(tree)] = grafted
+
+
+def _cross(first: Program, second: Program) -> tuple[Program, Program]:
     in_first = _random_subtree(first)
     in_second = _random_subtree(second)
     from_first = first[in_first]
@@ -97,79 +89,34 @@ def _cross(first: Tree, second: Tree) -> tuple[Tree, Tree]:
     return first, second
 
 
-def _mutate(tree: Tree, n_patterns: list[int]) -> tuple[Tree]:
-    (mutation,) = stream.choices(list(_MUTATION_SHARES), list(_MUTATION_SHARES.values()))
+def _mutate(tree: Program) -> tuple[Program]:
+    judgments = tree.vocabulary.judgments
+    tests = [node.value for node in tree if not node.arity]
     place = _random_subtree(tree)
-    if mutation == "replace":
-        _graft(tree, place, list(_random_tree(n_patterns)))
+    is_join = tree[place.start].arity > 0
+    (mutation,) = stream.choices(list(_MUTATIONS), list(_MUTATIONS.values()))
+    if mutation == "holding" or tree.holding.always:
+        tree.holding = rivals.changed_holding(tree.holding)
     elif mutation == "insert":
-        parent = _random_operator()
-        siblings = [_random_leaf(n_patterns) for _ in range(parent.arity - 1)]
-        _graft(tree, place, [parent, *tree[place], *siblings])
-    elif mutation == "shrink" and tree[place.start].arity:
-        _graft(tree, place, tree[tree.searchSubtree(place.start + 1)])
+        _graft(tree, place, [stream.choice(_JOINS), *tree[place], _leaf(rivals.random_test(judgments, tests))])
+    elif mutation == "replace":
+        _graft(tree, place, [_leaf(rivals.random_test(judgments, tests))])
+    elif mutation == "exit":
+        _toggle_exit(tree, rivals.variation_of(tests[0]) if stream.random() < 0.5 else rivals.random_test(judgments))
+    elif mutation == "shrink" and is_join:
+        left = tree.searchSubtree(place.start + 1)
+        _graft(tree, place, tree[stream.choice([left, slice(left.stop, place.stop)])])
+    elif mutation == "operator" and is_join:
+        tree[place.start] = stream.choice(_JOINS)
     else:
-        _nudge_level(tree)
-    return (tree,)
+        changes = rivals.nudged(tests, judgments)
+        for number, node in enumerate(tree):
+            if not node.arity and node.value in changes:
+                tree[number] = _leaf(changes[node.value])
+    return _mutate(tree) if stream.random() < _AGAIN else (tree,)
 
 
-def _nudge_level(tree: Tree) -> None:
-    place = stream.choice([i for i, node in enumerate(tree) if not node.arity])
-    indicator, level, above = tree[place].value
-    if isinstance(level, float):
-        tree[place] = gp.Terminal((indicator, level + stream.gauss(0, 0.1), above), False, object)
-
-
-def search(task: Task) -> list[tuple[Any, float]]:
-    baseline.run(toolbox(task), task)
-    return task.elect(positions)
-
-
-def positions(rules: Sequence[Tree], market: Market) -> np.ndarray:
-    cells = market.cells[: len(market.opens)]
-
-    def value(nodes: Iterator[Any]) -> np.ndarray:
-        node = next(nodes)
-        if node.arity:
-            return _OPERATORS[node.name][0](*[value(nodes) for _ in range(node.arity)])
-        indicator, level, above = node.value
-        holds = (
-            cells["level"][:, indicator] > level
-            if isinstance(level, float)
-            else cells["section"][:, indicator] == level
-        )
-        return holds == above
-
-    return np.where([value(iter(tree)) for tree in rules], 1, market.setup.exit_position)
-
-
-def walk(rule: Tree, market: Market, state: RuleState) -> tuple[np.ndarray, RuleState]:
-    return positions([rule], market)[0], {}  # a tree remembers nothing
-
-
-def describe(rule: Tree, setup: Setup) -> str:
-    def words(nodes: Iterator[Any]) -> str:
-        node = next(nodes)
-        if node.arity:
-            return f"not {words(nodes)}" if node.arity == 1 else f"({words(nodes)} {node.name} {words(nodes)})"
-        number, level, above = node.value
-        indicator = setup.features.indicators[number]
-        if indicator.patterns:
-            return f"{indicator.name} is {'' if above else 'not '}{indicator.patterns[level][0]}"
-        return f"{indicator.name} {'above' if above else 'up to'} {setup.features.value_text(indicator.name, level)}"
-
-    return f"hold while {words(iter(rule))}"
-
-
-def indicators(rule: Tree, setup: Setup) -> set[str]:
-    return {setup.features.indicators[node.value[0]].name for node in rule if not node.arity}
-
-
-def to_data(rule: Tree) -> Any:
-    return [node.name if node.arity else node.value for node in rule]
-
-
-def from_data(data: Any, setup: Setup) -> Tree:
-    return Tree(
-        [_operator(item) if isinstance(item, str) else gp.Terminal(tuple(item), False, object) for item in data]
-    )
+def _toggle_exit(tree: Program, test: Test) -> None:
+    entry = tree[tree.searchSubtree(1)]
+    has_exit = tree[0].arity == 2
+    _graft(tree, slice(0, len(tree)), [_WHILE, *entry] if has_exit else [_FROM_UNTIL, *entry, _leaf(test)])

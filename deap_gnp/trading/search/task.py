@@ -1,165 +1,110 @@
-"""What every method shares: the bars, the objective, the budget, the price of complexity, and the vote."""
+"""A `Trader`'s search: a toolbox, a loop that spends the budget, and a committee of the best."""
 
-import heapq
-from collections.abc import Callable, Sequence
-from itertools import count
-from typing import Any, Protocol
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
+from deap import base, tools
 
-from deap_gnp.engine.sarsa import Sarsa
-from deap_gnp.environments.base import Objective
-from deap_gnp.support.checkpoint import Checkpoint
-from deap_gnp.trading.simulation.market import Market
-from deap_gnp.trading.simulation.setup import Setup
-from deap_gnp.trading.simulation.world import RuleState
+from deap_gnp.engine.sarsa import Learning, chooses_subnodes
+from deap_gnp.evolution.loops import eaElitist
+from deap_gnp.evolution.niches import eaNiches
+from deap_gnp.evolution.toolbox import register
+from deap_gnp.network import Individual
+from deap_gnp.operators.graph.variation import genSmall
+from deap_gnp.operators.selection import selTournament
+from deap_gnp.trading.search import ga, gp
+from deap_gnp.trading.search.scoring import Scoring
+from deap_gnp.trading.simulation.committee import TEMPERATURE, Committee, shares_by_fitness
 
-_SEATS, _CANDIDATES = 15, 1_000
-_EVIDENCE = 6.0  # the t-statistic of an edge that is worth looking for
-_CELLS = 500_000  # rules x bars in memory at once
-
-Positions = Callable[[Any, Market], np.ndarray]  # of some rules, in a market
-
-
-class Method(Protocol):
-    """A kind of rule. A module provides these functions."""
-
-    def search(self, task: "Task") -> list[tuple[Any, float]]: ...
-    def positions(self, rules: Sequence[Any], market: Market) -> np.ndarray: ...
-    def walk(self, rule: Any, market: Market, state: RuleState) -> tuple[np.ndarray, RuleState]: ...
-    def describe(self, rule: Any, setup: Setup) -> str: ...
-    def indicators(self, rule: Any, setup: Setup) -> set[str]: ...
-    def to_data(self, rule: Any) -> Any: ...
-    def from_data(self, data: Any, setup: Setup) -> Any: ...
+POPULATION = 300
+COMMITTEE = 100
+CROSSOVER = 0.25  # the share of the children
+TOURNAMENT = 3
+_LEAST_GENERATIONS = 5  # a small budget gets a smaller population, so that there is still some evolution
+_PAPER_SHARES = (0.4, 0.6)  # of crossover and of mutation
+_PAPER_TOURNAMENT = 2
 
 
+@dataclass
 class Task:
-    """One search's markets and its record of the best rules so far.
+    """One search.
 
     Attributes:
-        nat: The gain in the objective that makes a rule e times more credible. Fitness is the objective less this
-            much for each nat that it takes to describe the rule: so a bigger rule must earn its size.
-        history: The best fitness after each generation, and the episodes spent by then.
+        scoring: The training bars and the objective.
+        budget: The episodes that may be played.
+        sarsa: How networks learn. With None, the committee keeps its shares too.
+        n_jobs: The cores to use.
+        progress: Called with the share of the budget that is spent.
+        history: After each generation, the episodes spent and the best fitness so far.
     """
 
-    def __init__(
-        self,
-        markets: Sequence[Market],
-        objective: Objective,
-        budget: int,
-        sarsa: Sarsa | None = None,
-        n_jobs: int | None = None,
-        progress: Callable[[float], object] | None = None,
-        checkpoint: Checkpoint | None = None,
-    ) -> None:
-        self.checkpoint = checkpoint or Checkpoint()
-        self.markets, self.objective, self.budget, self.progress = markets, objective, budget, progress
-        self.setup, self.sarsa, self.n_jobs, self.spent = markets[0].setup, sarsa, n_jobs, 0
-        self.history: list[tuple[int, float]] = []
-        self._best: list[tuple[float, int, Any]] = []
-        self._seen: set[float] = set()
-        self._order = count()
-        n_rules = int(np.clip(2_000_000 // max(len(market.opens) for market in markets), 8, 100))
-        self._free_markets = [market.without_costs() for market in markets]
-        luck = _without_penalties(self.score(range(n_rules), _random_timing, self._free_markets))
-        self._luck, self.nat = float(luck.mean()), float(luck.std()) / _EVIDENCE or 1e-9
+    scoring: Scoring
+    budget: int
+    sarsa: Learning
+    n_jobs: int | None
+    progress: Callable[[float], object] | None
+    history: list[tuple[int, float]] = field(default_factory=list)
 
-    @property
-    def left(self) -> int:
-        return self.budget - self.spent
-
-    @property
-    def _bar(self) -> float:
-        """The fitness that a rule must beat to be a candidate."""
-        return self._best[0][0] if len(self._best) == _CANDIDATES else -np.inf
-
-    def score(self, rules: Sequence[Any], positions: Positions, markets: Sequence[Market] = ()) -> np.ndarray:
-        """Return the objective of each rule, averaged over the markets."""
-
-        def score_in(market: Market) -> np.ndarray:
-            size = max(1, _CELLS // len(market.opens))
-            parts = (positions(rules[first : first + size], market) for first in range(0, len(rules), size))
-            return np.concatenate([market.measure(part, [self.objective])[0] for part in parts])
-
-        (scores,) = self.checkpoint.step(
-            lambda: [np.mean([score_in(each) for each in markets or self.markets], axis=0)]
+    def run(self, method: str) -> Committee:
+        """Search by "gnp", "ga" or "gp", and return the committee as it stands when training ends."""
+        if self.scoring.setup.paper:
+            return self._committee([self._follow_the_paper()])
+        toolbox = (
+            self._gnp_toolbox() if method == "gnp" else {"ga": ga, "gp": gp}[method].toolbox(self.scoring, self.n_jobs)
         )
-        return scores
+        toolbox.register("select", selTournament, tournsize=TOURNAMENT)
+        evaluator = toolbox.evaluate.func
+        size = max(2, min(POPULATION, self.budget // (_LEAST_GENERATIONS * evaluator.most_episodes)))
+        population = toolbox.population(size)
+        if method == "gnp" and self.scoring.objective != "growth" and not chooses_subnodes(self.sarsa):
+            # Learning seeks profit. Where the user seeks something else, fixed actions may serve better.
+            population[::2] = [Individual(genSmall(self.scoring.nodeset)) for _ in population[::2]]
+        is_spent = self._bookkeeper(toolbox, size)
+        eaNiches(population, toolbox, CROSSOVER, self.budget, verbose=False, callback=is_spent)
+        return self._elect(population)
 
-    def contenders(self, fitness: np.ndarray) -> list[int]:
-        """Return the places of the values that could make a rule a candidate."""
-        best = np.argsort(-fitness, kind="stable")[:_CANDIDATES]
-        return best[fitness[best] > self._bar].tolist()
+    def _gnp_toolbox(self) -> base.Toolbox:
+        toolbox = base.Toolbox()
+        register(toolbox, Individual, self.scoring, sarsa=self.sarsa, n_jobs=self.n_jobs)
+        return toolbox
 
-    def note(self, individuals: Sequence[Any], episodes: int) -> bool:
-        """Record evaluated individuals and what they cost. Return whether the budget is spent."""
-        self.spent += episodes
-        top = self.history[-1][1] if self.history else -np.inf
-        for individual in individuals:
-            fitness = individual.fitness.wvalues[0]
-            top = max(top, fitness)
-            if fitness > self._bar and fitness not in self._seen:
-                self._seen.add(fitness)
-                keep = heapq.heappush if len(self._best) < _CANDIDATES else heapq.heapreplace
-                keep(self._best, (fitness, next(self._order), individual))
-        self.history.append((self.spent, top))
-        if self.progress:
-            self.progress(min(1.0, self.spent / self.budget))
-        return self.left <= 0
+    def _follow_the_paper(self) -> Individual:
+        toolbox = self._gnp_toolbox()
+        toolbox.register("select", selTournament, tournsize=_PAPER_TOURNAMENT)
+        population = toolbox.population(min(POPULATION, self.budget // toolbox.evaluate.func.most_episodes))
+        is_spent = self._bookkeeper(toolbox, len(population) - 1)
+        eaElitist(population, toolbox, *_PAPER_SHARES, self.budget, verbose=False, callback=is_spent)
+        return tools.selBest(population, 1)[0]
 
-    def ranked(self) -> list[Any]:
-        return [individual for *_, individual in sorted(self._best, reverse=True)]
+    def _bookkeeper(self, toolbox: base.Toolbox, size: int) -> Callable[[list[Any], tools.Logbook], bool]:
+        """Return a callback that records each generation, and stops before one of `size` could overspend."""
+        evaluator = toolbox.evaluate.func
 
-    def elect(self, positions: Positions) -> list[tuple[Any, float]]:
-        """Share the committee's seats out by credibility. Return each member and its share."""
-        rules = self.ranked()
-        credibility = (np.array([rule.fitness.wvalues[0] for rule in rules]) - self._luck) / self.nat
-        if self.setup.terms.cost or self.setup.terms.slippage:
-            # Costs say nothing about which rule is true, so where an edge is likely they are left out of that question.
-            # Where it is not, they are the one thing that is certain.
-            net = self.score(rules, positions)
-            costs = self.score(rules, positions, self._free_markets) - net
-            before_costs = credibility + np.minimum(costs, net - self._luck).clip(0) / self.nat
-            if np.logaddexp.reduce(before_costs) > _EVIDENCE**2 / 2:
-                credibility = before_costs
-        order = np.argsort(-credibility, kind="stable")
-        weights = np.exp(credibility[order] - credibility.max()).cumsum()
-        marks = (np.arange(_SEATS) + 0.5) / _SEATS
-        members, seats = np.unique(order[np.searchsorted(weights / weights[-1], marks)], return_counts=True)
-        elected, shares = [rules[member] for member in members], seats / _SEATS
+        def is_spent(population: list[Any], _: tools.Logbook) -> bool:
+            fitnesses = [individual.fitness.wvalues[0] for individual in population]
+            earlier_best = [fitness for _, fitness in self.history[-1:]]
+            self.history.append((evaluator.episodes, max(fitnesses + earlier_best)))
+            if self.progress:
+                self.progress(min(1.0, evaluator.episodes / self.budget))
+            return evaluator.episodes + size * evaluator.most_episodes > self.budget
 
-        def together(_: Any, market: Market) -> np.ndarray:
-            return vote(positions(elected, market), shares, self.setup.exit_position)[None]
+        return is_spent
 
-        # A majority can lack what each member has, such as the exposure that a user's objective asks for.
-        least = max(self.score(elected, positions) @ shares - 2 * self.nat, rules[0].fitness.wvalues[0])
-        if self.score([elected], together)[0] < least:
-            return [(rules[0], 1.0)]
-        return list(zip(elected, shares.tolist(), strict=True))
+    def _elect(self, ranked: list[Any]) -> Committee:
+        committee = self._committee(ranked[:COMMITTEE])
+        if self.scoring.objective == "growth":
+            return committee
+        # An average can lack what each member has, such as the exposure that a user's objective asks for.
+        best_alone = self._committee(ranked[:1])
+        is_clearly_worse = self._score(committee) < self._score(best_alone) - 2 * TEMPERATURE
+        return best_alone if is_clearly_worse else committee
 
+    def _committee(self, rules: list[Any]) -> Committee:
+        # Shares that followed the bets' growth would drift away from any other objective.
+        reweights = self.sarsa is not None and self.scoring.objective == "growth"
+        members = [(getattr(rule, "strategy", rule), share) for rule, share in shares_by_fitness(rules)]
+        return Committee(self.scoring.setup, members, reweights).after(self.scoring.simulators)
 
-def _random_timing(seeds: Sequence[int], market: Market) -> np.ndarray:
-    n_bars = len(market.opens)
-    held = np.array([np.random.default_rng([seed, n_bars]).random(n_bars // 10 + 1) < 0.5 for seed in seeds])
-    return np.where(held.repeat(10, axis=1)[:, :n_bars], 1, market.setup.exit_position)
-
-
-def _without_penalties(scores: np.ndarray) -> np.ndarray:
-    """Leave out what is far from the rest, such as the -1e9 that a user's objective gives a rule it will not have."""
-    distinct = np.unique(scores)
-    distances = abs(distinct - np.median(distinct))
-    return distinct[distances <= 20 * np.median(distances)]
-
-
-def latch(enter: np.ndarray, leave: np.ndarray, exit_position: int, held: float = 0) -> np.ndarray:
-    """Return positions that start as `held`, and change only where one of the two signals is given."""
-    signal = np.where(enter, 1, exit_position).astype(np.int16)
-    latest = np.maximum.accumulate(np.where(enter | leave, np.arange(enter.shape[-1]), -1), axis=-1)
-    return np.where(latest >= 0, np.take_along_axis(signal, latest, axis=-1), int(held))
-
-
-def vote(positions: np.ndarray, shares: ArrayLike, exit_position: int, held: float = 0) -> np.ndarray:
-    """Follow the majority, and stay put when there is none."""
-    long, out = np.asarray(shares) @ (positions == 1), np.asarray(shares) @ (positions == exit_position)
-    return latch(long > 0.5, out > 0.5, exit_position, held)
+    def _score(self, committee: Committee) -> float:
+        return self.scoring.score_positions([committee.decide(each).positions for each in self.scoring.simulators])

@@ -1,39 +1,31 @@
-"""Prices as an environment for networks."""
+"""Prices as an environment for a user's toolbox."""
 
-from collections.abc import Callable, Collection, Sequence
-from copy import deepcopy
-from dataclasses import replace
-from typing import Self, Unpack
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Unpack
 
-import numpy as np
 import pandas as pd
 
-from deap_gnp.engine.genes import Stack
-from deap_gnp.engine.interpreter import Rates
-from deap_gnp.environments.base import Objective, check_vocabulary
-from deap_gnp.environments.compiled import CompiledEnvironment
-from deap_gnp.environments.tracing import Visit
-from deap_gnp.formats.outline import frozen_genes, questions
-from deap_gnp.formats.text import to_text
 from deap_gnp.network import Network
+from deap_gnp.nodes import Vocabulary
 from deap_gnp.support import checks
-from deap_gnp.trading.indicators.features import MAX_LAG
-from deap_gnp.trading.simulation.account import ledger
 from deap_gnp.trading.simulation.backtest import Backtest
+from deap_gnp.trading.simulation.committee import Committee, shares_by_fitness
 from deap_gnp.trading.simulation.holdout import span_to_test
-from deap_gnp.trading.simulation.measures import MEASURES, Measures, bars_per_year, log_growth
 from deap_gnp.trading.simulation.options import MarketOptions, lists_market_options
+from deap_gnp.trading.simulation.rules import Encoding, Rule, Voter, as_voter
 from deap_gnp.trading.simulation.setup import Setup
-from deap_gnp.trading.simulation.span import Date, Span
-from deap_gnp.trading.simulation.world import RuleState, TradingWorld, first_state, last_state
-
-_LEDGER_CELLS = 2_000_000  # rules x bars in memory at once
-_FINAL_MEASURES = ("return", "log_return", "closed_profit")  # which need only the account after the last bar
+from deap_gnp.trading.simulation.simulator import Simulator
+from deap_gnp.trading.simulation.span import Date
 
 
 @lists_market_options
-class Market(CompiledEnvironment):
+class Market(Simulator):
     """An environment in which networks trade one instrument.
+
+    Its default objective is "evidence": how well a network's bets foretell the returns, after costs, less a penalty for
+    its size. The others are "growth", which is that without the penalty; the names in a backtest's `stats`;
+    "log_return"; "closed_profit", which is the paper's; and any function of a `Backtest`.
 
     Args:
         prices: The training bars. The first 60, or more for a slow indicator, only warm up the indicators.
@@ -55,55 +47,19 @@ class Market(CompiledEnvironment):
     def __init__(self, prices: pd.DataFrame, start: Date | None = None, **options: Unpack[MarketOptions]) -> None:
         checks.keywords(Market, options, MarketOptions.__annotations__)
         setup, (span,) = Setup.fit([prices], start, options)
-        self._open(setup, span, setup.features.table(span.bars, span.first))
+        super().__init__(setup, span)
 
-    @classmethod
-    def under(cls, setup: Setup, span: Span, used: Collection[str] | None = None) -> Self:
-        """Return a market of any bars, read as the training bars were.
-
-        Args:
-            setup: What training settled.
-            span: The bars.
-            used: The names of the indicators that will be read; by default all.
-
-        Returns:
-            A market with the setup's node set and terms.
-
-        Raises:
-            ValueError: If an indicator that will be read has a blank.
-        """
-        lead = 0 if span.resumes is None else MAX_LAG
-        market = object.__new__(cls)
-        market._open(setup, span, setup.features.table(span.bars, span.first - lead, used), lead)
-        return market
-
-    def without_costs(self) -> Self:
-        """Return the same market with no costs and no slippage."""
-        free = self.setup.terms._replace(cost=0.0, slippage=0.0)
-        market = object.__new__(type(self))
-        market._open(replace(self.setup, terms=free), self.span, self.cells)
-        return market
-
-    def _open(self, setup: Setup, span: Span, cells: np.ndarray, lead: int = 0) -> None:
-        self.setup = setup
-        self.span = span
-        self.cells = cells[lead:]
-        self.bars = span.bars.iloc[span.first :]
-        self.yearly_bars = bars_per_year(span.bars.index[span.first - setup.features.warm_up :])
-        self.opens = self.bars["open"].to_numpy(copy=True)
-        self.closes = self.bars["close"].to_numpy(copy=True)
-        self.objectives = ("closed_profit" if setup.paper else "return",)
-        world = TradingWorld.of(cells, lead, self.opens, setup.terms, setup.exit_position, setup.paper)
-        super().__init__(setup.nodeset, world, first_state(setup.terms))
-
-    def backtest(self, network: Network, prices: pd.DataFrame | None = None, start: Date | None = None) -> Backtest:
-        """Trade the frozen network with a new account, reading the indicators as on the training bars.
+    def backtest(
+        self, rule: Rule | Iterable[Rule], prices: pd.DataFrame | None = None, start: Date | None = None
+    ) -> Backtest:
+        """Trade a rule with a new account, reading the indicators as on the training bars.
 
         On later bars of the training instrument, its walk carries on from where training ended. On any others it
-        begins at its start node.
+        begins at its start node. Actions that learn go on learning, from bars that have closed.
 
         Args:
-            network: The rule.
+            rule: A network, or an individual of `trading.ga` or `trading.gp`; or several, such as a list or a
+                `HallOfFame`, which vote. The fitter have more say, and so do those whose bets come true after training.
             prices: Any instrument's. Without them, the training bars are replayed.
             start: Where the account opens; by default the first bar after training.
 
@@ -115,156 +71,63 @@ class Market(CompiledEnvironment):
         """
         if prices is None and start is not None:
             raise ValueError("a start date needs prices to go with it")
-        positions, state = self.walk(network, {})
-        used = questions(network)
+        committee, training = self._committee(rule)
+        used = set(committee.importance().index)
         if prices is None:
-            return self.record(positions, used)
-        span = span_to_test(self.setup, self.setup.clean(prices), start, used)
-        market = self.under(self.setup, span, used)
-        positions, _ = market.walk(network, {} if span.resumes is None else state)
-        return market.record(positions, used)
+            return training.record(committee.decide(training).positions, used)
+        setup = training.setup
+        test = Simulator(setup, span_to_test(setup, setup.clean(prices), start, used), used)
+        return test.record(committee.after([training]).decide(test).positions, used)
 
-    def rules(self, network: Network) -> str:
+    def rules(self, rule: Rule | Iterable[Rule]) -> str:
         """Put a rule into words.
 
         Args:
-            network: The rule, which is read with its learning frozen.
+            rule: As for `backtest`.
 
         Returns:
-            A line for each node, with its cuts in the indicators' own units.
-        """
-        return to_text(network, self.nodeset.wording)
-
-    def positions(self, networks: Sequence[Network]) -> np.ndarray:
-        """Walk frozen networks through the bars, each from its start node.
-
-        Args:
-            networks: The rules.
-
-        Returns:
-            What each holds after each bar's open, as networks x bars.
+            For a network, a line for each node, with its cuts in the indicators' own units. For several rules, each
+            with its share of the vote.
 
         Raises:
-            ValueError: If a network was made for another node set.
+            ValueError: If it is not a rule.
         """
-        check_vocabulary(networks, self.nodeset)
-        return self.run([frozen_genes(network)[:, None] for network in networks], n_outputs=len(self.opens)).outputs
+        committee, training = self._committee(rule)
+        return committee.voters[0].describe(training.setup) if len(committee.members) == 1 else committee.describe()
 
-    def walk(self, network: Network, state: RuleState) -> tuple[np.ndarray, RuleState]:
-        """Walk a frozen network on from a state.
+    def for_vocabulary(self, vocabulary: Vocabulary) -> Simulator:
+        """Find where a saved network can be played.
 
         Args:
-            network: The rule.
-            state: What it remembers from earlier bars; empty to begin at its start node.
+            vocabulary: The network's.
 
         Returns:
-            Its position at each bar, and its state after the last.
+            This market; or, for a network of release 0.1.0, the same bars with that release's judgments and actions.
         """
-        environment, network = self._resumed(network, state)
-        episodes = environment.run([frozen_genes(network)[:, None]], n_outputs=len(self.opens))
-        return episodes.outputs[0], last_state(episodes.states[0])
+        former = self.nodeset.former
+        return self._other_style if former is not None and vocabulary is former.vocabulary else self
 
-    def last_visits(self, network: Network, state: RuleState) -> list[Visit]:
-        """Follow the last bar of a `walk`.
+    @property
+    def betting(self) -> Simulator:
+        """The same bars with the default judgments and actions, which the GA and GP use even under the preset."""
+        return self if self.setup.bets else self._other_style
 
-        Args:
-            network: The rule.
-            state: What it remembers before the first bar.
+    @cached_property
+    def _other_style(self) -> Simulator:
+        return Simulator(self.setup.restyled(self.span), self.span)
 
-        Returns:
-            The nodes that it visits on the last bar, in order.
-        """
-        environment, network = self._resumed(network, state)
-        return [visit for visit in environment.trace(network) if visit.step == len(self.opens) - 1]
+    def _committee(self, given: Rule | Iterable[Rule]) -> tuple[Committee, Simulator]:
+        """Return the committee of one rule or several, and the training bars as they read them."""
+        is_several = isinstance(given, Iterable) and not isinstance(given, Network | Encoding | Voter)
+        rules: list[Rule] = list(given) if is_several else [given]  # type: ignore[arg-type, list-item]
+        if not rules:
+            raise ValueError("there is no rule to trade: the list is empty")
+        training = self._simulator_for(rules[0])
+        if any(self._simulator_for(rule) is not training for rule in rules):
+            raise ValueError("rules that were made for different node sets cannot vote together")
+        return Committee(training.setup, shares_by_fitness(rules), reweights=True), training
 
-    def _resumed(self, network: Network, state: RuleState) -> tuple[CompiledEnvironment, Network]:
-        """Return an environment that begins in this state, and the network with its start link on the state's node."""
-        check_vocabulary([network], self.nodeset)
-        if not state:
-            return self, network
-        network = deepcopy(network)
-        network.genes["links"][0, :, 0] = state["node"]
-        return CompiledEnvironment(self.nodeset, self.world, first_state(self.setup.terms, state)), network
-
-    def record(self, positions: np.ndarray, used: Collection[str] = ()) -> Backtest:
-        """Trade given positions with a new account.
-
-        Args:
-            positions: What to hold from each bar's open: 1, 0 or -1.
-            used: The names of the indicators that the positions rest on.
-
-        Returns:
-            The record, beside that of buy-and-hold.
-
-        Raises:
-            ValueError: Unless there is a valid position for each bar.
-        """
-        setup = self.setup
-        bars = self.bars.iloc[self.span.skipped :]
-        trained = bars.index[0] <= setup.last_trained and bars.index[-1] >= setup.first_trained
-        columns = [each.name for each in setup.features.indicators if each.name in used and each.is_ready_made]
-        return Backtest(bars, positions[self.span.skipped :], setup.terms, self.yearly_bars, trained, columns)
-
-    def measure(self, positions: np.ndarray, objectives: Sequence[Objective]) -> list[np.ndarray]:
-        """Score rows of positions.
-
-        Args:
-            positions: Rules x bars.
-            objectives: Names of measures, such as "sharpe", or functions of a `Backtest`.
-
-        Returns:
-            For each objective, a value for each rule.
-
-        Raises:
-            ValueError: If a name is unknown, or a function gives no finite number.
-        """
-        terms = self.setup.terms
-        measures = Measures(ledger(positions, self.opens, self.closes, terms), terms.cash, self.yearly_bars)
-        scores = []
-        for objective in objectives:
-            if callable(objective):
-                scores.append(np.array([_finite(objective, self.record(row)) for row in positions]))
-            else:
-                scores.append(measures[checks.choice("an objective", objective, MEASURES)])
-        return scores
-
-    def play(
-        self,
-        networks: Sequence[np.ndarray],
-        seeds: np.ndarray,
-        rates: Rates | None,
-        objectives: Sequence[Objective],
-        n_threads: int = 1,
-    ) -> tuple[Stack, list[np.ndarray]]:
-        """Run an episode for each network. The arguments and the result are those of `Environment.play`."""
-        can_go_short = self.setup.exit_position == -1
-        if not can_go_short and all(each in _FINAL_MEASURES for each in objectives):
-            # Where no short sale can ruin it, the walk's own account ends with these, which spares a second pass.
-            genes, states, _ = self.run(networks, seeds, rates, n_threads)
-            equity = states["cash"] + states["shares"] * self.closes[-1]
-            cash = self.setup.terms.cash
-            final: dict[Objective, np.ndarray] = {
-                "return": equity / cash - 1,
-                "log_return": log_growth(equity, cash),
-                "closed_profit": states["score"],
-            }
-            return genes, [final[objective] for objective in objectives]
-
-        learnt: list[np.ndarray] = []
-        parts = []
-        size = max(1, _LEDGER_CELLS // len(self.opens))
-        for first in range(0, len(networks), size):
-            part = slice(first, first + size)
-            episodes = self.run(networks[part], seeds[part], rates, n_threads, len(self.opens))
-            learnt += episodes.genes
-            parts.append(self.measure(episodes.outputs, objectives))
-        return Stack.of(learnt), [np.concatenate(column) for column in zip(*parts, strict=True)]
-
-
-def _finite(objective: Callable[[Backtest], float], test: Backtest) -> float:
-    value = objective(test)
-    if not np.isfinite(value):
-        raise ValueError(
-            f"the objective gave {value}, which is not a finite number, for a rule with {len(test.trades)} trades"
-        )
-    return value
+    def _simulator_for(self, rule: Rule) -> Simulator:
+        if isinstance(rule, Network):
+            return self.for_vocabulary(rule.vocabulary)
+        return self if as_voter(rule).bets == self.setup.bets else self._other_style

@@ -1,6 +1,6 @@
 """What training settles besides the rule, and what a rule therefore needs in order to trade other bars."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -13,18 +13,19 @@ from deap_gnp.support.quantiles import Quantiles
 from deap_gnp.support.storage import Json
 from deap_gnp.trading.data.prices import Instruments, as_list, as_prices
 from deap_gnp.trading.indicators import custom
+from deap_gnp.trading.indicators.families import DEFAULT_INDICATORS
 from deap_gnp.trading.indicators.features import Features
 from deap_gnp.trading.indicators.standard import EXTRA, STANDARD, Indicator
 from deap_gnp.trading.indicators.vetting import vetted
 from deap_gnp.trading.simulation.account import Terms
 from deap_gnp.trading.simulation.instrument import MAX_MISMATCH, Instrument
+from deap_gnp.trading.simulation.nodesets import betting_nodeset, imx_nodeset
 from deap_gnp.trading.simulation.options import MarketOptions, terms_of
 from deap_gnp.trading.simulation.span import Date, Span, training_span
 from deap_gnp.trading.simulation.wording import TradingWording
-from deap_gnp.trading.simulation.world import PAPER_ACTIONS, PARAMETERS, Action
 
 # How many of an instrument's last training bars a model keeps. The slowest built-in indicator forgets all but a
-# hundred-millionth of what came before the first number. A user's function may remember far longer.
+# hundred-thousandth of what came before the first number. A user's function may remember far longer.
 _KEPT_BARS = 500
 _KEPT_BARS_FOR_FUNCTIONS = 2_500
 
@@ -36,6 +37,7 @@ class Setup:
     features: Features
     terms: Terms
     paper: bool
+    bets: bool  # whether actions are bets. If not, they are the paper's, or those of release 0.1.0
     exit_position: int  # the position after a sale: 0, or -1 with shorting
     first_trained: pd.Timestamp
     last_trained: pd.Timestamp
@@ -58,15 +60,15 @@ class Setup:
         if lot_price > terms.cash:
             raise ValueError(f"the cash of {terms.cash:,.0f} never buys one lot, which costs {lot_price:,.0f} or more")
 
-        offered = STANDARD if paper else STANDARD + EXTRA
-        built_in = [each for each in offered if all(each.needs in table for table in tables)]
-        features = Features.fit(built_in + own, [(span.bars, span.first) for span in spans], paper)
+        indicators = _offered(STANDARD if paper else DEFAULT_INDICATORS, own, tables)
+        features = Features.fit(indicators, [(span.bars, span.first) for span in spans], paper)
         gaps = pd.concat([table.index.to_series().diff() for table in tables])
         keys = [str(key) for key in prices] if isinstance(prices, Mapping) else [None] * len(tables)
         setup = cls(
             features=features,
             terms=terms,
             paper=paper,
+            bets=not paper,
             exit_position=-1 if options.get("short") else 0,
             first_trained=min(span.bars.index[span.first] for span in spans),
             last_trained=max(table.index[-1] for table in tables),
@@ -76,26 +78,37 @@ class Setup:
         )
         return setup, spans
 
+    def restyled(self, training: Span) -> Self:
+        """Return the setup of the same bars for rules of the other style: those that bet, or those of release 0.1.0."""
+        indicators = _offered(STANDARD + EXTRA if self.bets else DEFAULT_INDICATORS, self._own, [training.bars])
+        features = Features.fit(indicators, [(training.bars, training.first)], paper=False)
+        return replace(self, features=features, paper=False, bets=not self.bets)
+
+    @property
+    def _own(self) -> list[Indicator]:
+        return [each for each in self.features.indicators if each.is_own]
+
     def to_json(self) -> Json:
         """Return the setup as a model file holds it."""
-        own = [each for each in self.features.indicators if each.is_own]
         return {
             "terms": self.terms._asdict(),
             "paper": self.paper,
+            "bets": self.bets,
             "floor": self.exit_position,
             "indicators": list({each.name: each.needs for each in self.features.indicators}.items()),
             "quantiles": self.features.quantiles,
             "warm_up": self.features.warm_up,
             "trained": [self.first_trained.isoformat(), self.last_trained.isoformat()],
             "gaps": [str(self.usual_gap), str(self.longest_gap)],
-            "bars_needed": {each.name: {"warm_up": each.warm_up, "history": each.history} for each in own},
+            "bars_needed": {each.name: {"warm_up": each.warm_up, "history": each.history} for each in self._own},
             "instruments": [instrument.to_json() for instrument in self.instruments],
         }
 
     @classmethod
     def from_json(cls, saved: Json, sources: Mapping[str, custom.Source]) -> Self:
         """Rebuild a saved setup, given the sources of the user's own indicators."""
-        built_in = {indicator.name: indicator for indicator in STANDARD + EXTRA}
+        offered = DEFAULT_INDICATORS if saved["bets"] else STANDARD + EXTRA
+        built_in = {indicator.name: indicator for indicator in offered if indicator.name not in sources}
         indicators = [
             built_in.get(name)
             or replace(custom.make(name, sources[name], [needs]), **saved["bars_needed"].get(name, {}))
@@ -106,6 +119,7 @@ class Setup:
             features=Features(tuple(indicators), quantiles, saved["warm_up"]),
             terms=Terms(**saved["terms"]),
             paper=saved["paper"],
+            bets=saved["bets"],
             exit_position=saved["floor"],
             first_trained=pd.Timestamp(saved["trained"][0]),
             last_trained=pd.Timestamp(saved["trained"][1]),
@@ -117,11 +131,12 @@ class Setup:
     @cached_property
     def nodeset(self) -> NodeSet:
         """The judgments and actions that networks are made of."""
-        nodeset = NodeSet()
+        indicators = self.features.indicators
+        nodeset = betting_nodeset(indicators) if self.bets else imx_nodeset(indicators, self.paper)
         nodeset.wording = TradingWording(self.features)
-        self.features.add_judgments(nodeset, lagged=not self.paper)
-        for action in PAPER_ACTIONS if self.paper else Action:
-            nodeset.add_action(action.label, parameter=PARAMETERS.get(action))
+        if self.bets:
+            last_bars = [instrument.last_bars for instrument in self.instruments]
+            nodeset.former = imx_nodeset(_offered(STANDARD + EXTRA, self._own, last_bars), paper=False)
         return nodeset
 
     def clean(self, prices: pd.DataFrame) -> pd.DataFrame:
@@ -139,6 +154,13 @@ class Setup:
         if min(mismatches, default=np.inf) > MAX_MISMATCH:
             return None
         return int(np.argmin(mismatches))
+
+
+def _offered(built_in: Sequence[Indicator], own: list[Indicator], tables: Sequence[pd.DataFrame]) -> list[Indicator]:
+    """Return the built-in indicators that the prices have the columns for, and the user's, whose names come first."""
+    taken = {each.name for each in own}
+    possible = [each for each in built_in if all(each.needs in table for table in tables)]
+    return [each for each in possible if each.name not in taken] + own
 
 
 def _instrument(key: str | None, prices: pd.DataFrame, own: list[Indicator]) -> Instrument:

@@ -3,7 +3,11 @@
 from deap_gnp.nodes import Function, Wording
 from deap_gnp.support.fingerprint import fingerprint
 from deap_gnp.trading.indicators.features import Features
-from deap_gnp.trading.simulation.world import Action
+from deap_gnp.trading.indicators.standard import in_unit
+from deap_gnp.trading.simulation.bets import BETS
+from deap_gnp.trading.simulation.imx_world import Action
+
+_PRIORS = {bet.name: bet.prior for bet in BETS}
 
 
 class TradingWording(Wording):
@@ -13,7 +17,7 @@ class TradingWording(Wording):
         self.quantiles = features.quantiles
         self.units = {indicator.name: indicator.unit for indicator in features.indicators}
         percentiles = repr(self.quantiles).encode()
-        self.share_as(fingerprint([percentiles, self.units]))
+        self.share_as(fingerprint(percentiles))
 
     def title(self, function: Function, parameter: float) -> str:
         """Return an action with its threshold or its bars, or an indicator with its lag."""
@@ -23,9 +27,17 @@ class TradingWording(Wording):
             return f"{function.name} mean IMX < {parameter:+.2f}"
         if function.name in (Action.BUY_FOR.label, Action.SELL_FOR.label):
             return f"{function.name} {int(parameter)} bars"
+        if len(function.outcomes) == 1:  # an action
+            return f"{function.name}, for {int(parameter)} bars" if parameter >= 2 else function.name
         is_lagged = function.parameter is not None and parameter >= 1
-        return f"{function.name} {int(parameter)} bars ago" if is_lagged else function.name
+        bars = "bar" if int(parameter) == 1 else "bars"
+        return f"{function.name} {int(parameter)} {bars} ago" if is_lagged else function.name
+
+    def learnt(self, function: Function, q: float) -> str:
+        """Return the bet that an action has learnt, in volatilities."""
+        bet = _PRIORS[function.name] + q
+        return f": {'buy' if bet > 0 else 'sell'}, expecting {bet:+.2f}"
 
     def cut(self, function: Function, cut: float) -> str:
         """Return the indicator's value at this level."""
-        return format(self.quantiles[function.name].value(cut), self.units[function.name])
+        return in_unit(self.quantiles[function.name].value(cut), self.units[function.name])

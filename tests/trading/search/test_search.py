@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
+from deap_gnp.trading.search.moves import Moves
+from deap_gnp.trading.search.notches import IS_ROUND, REACH, notch_levels
 
 import deap_gnp as gnp
 from deap_gnp import datasets, trading
 from deap_gnp.trading.analysis.report import write_study
 from deap_gnp.trading.analysis.study import Study
 from deap_gnp.trading.search import pricing, shapes
-from deap_gnp.trading.search.moves import Moves
-from deap_gnp.trading.search.notches import IS_ROUND, REACH, notch_levels
 from deap_gnp.trading.search.task import Task
 from tests.helpers import bars
 

@@ -1,7 +1,10 @@
-"""The market as the interpreter sees it. A time step is a bar: judge yesterday's close, and trade at today's open."""
+"""The paper's market as the interpreter sees it, which the networks of release 0.1.0 use too.
+
+A time step is a bar: judge yesterday's close, and trade at today's open if the mean importance index (IMX) says so.
+"""
 
 from enum import IntEnum
-from typing import NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -33,10 +36,10 @@ PAPER_ACTIONS = (Action.BUY_IF, Action.SELL_IF)
 PARAMETERS = {Action.BUY_IF: (-1, 1), Action.SELL_IF: (-1, 1), Action.BUY_FOR: (1, 30.99), Action.SELL_FOR: (1, 30.99)}
 
 # What a rule remembers between two bars, by name. It is saved as JSON, and is empty before the first bar.
-RuleState: TypeAlias = dict[str, float]
+RuleState: TypeAlias = dict[str, Any]
 
 _NEVER = 2**62
-_MEMORY = {
+MEMORY = {
     "node": 0,  # where the walk stood after its last bar
     "position": 0,
     "imx": 0.0,  # the sum over the judgments since the last action
@@ -48,19 +51,12 @@ _MEMORY = {
 
 def first_state(terms: Terms, remembered: RuleState | None = None) -> dict[str, float]:
     """Return the fields with which an episode begins: a new account, and what the rule remembers, if anything."""
-    memory = _MEMORY | (remembered or {})
+    memory = MEMORY | (remembered or {})
     account = {"cash": terms.cash, "shares": 0.0, "stake": terms.cash}
     return account | memory | {"output": memory["position"]}
 
 
-def last_state(state: np.void) -> RuleState:
-    """Return what a finished episode hands on to one that begins at the next bar."""
-    memory = {name: state[name].item() for name in _MEMORY}
-    memory["expiry"] -= state["step"].item()
-    return memory
-
-
-class TradingWorld(NamedTuple):
+class ImxWorld(NamedTuple):
     """The data that no episode changes, and the rules of trading."""
 
     cells: np.ndarray

@@ -1,0 +1,105 @@
+"""A loop for rough landscapes, where a plain population would soon be copies of one good individual."""
+
+from collections import Counter
+from collections.abc import Hashable
+
+from deap import base, tools
+
+from deap_gnp.evolution.loops import Callback, IndividualT, Log, evaluate_invalid
+from deap_gnp.support import checks
+from deap_gnp.support.seeds import stream
+
+_MAX_ROUNDS = 20  # of breeding in one generation, to find children that are new
+
+
+def eaNiches(
+    population: list[IndividualT],
+    toolbox: base.Toolbox,
+    cxpb: float,
+    ngen: int,
+    stats: tools.Statistics | None = None,
+    halloffame: tools.HallOfFame | None = None,
+    verbose: bool = __debug__,
+    *,
+    per_niche: int = 3,
+    callback: Callback | None = None,
+) -> tuple[list[IndividualT], tools.Logbook]:
+    """Keep the best of parents and children, but only a few of each sort, and never try the same individual twice.
+
+    Besides the usual functions, the toolbox needs two that `register` provides: `identity(individual)`, a hashable
+    value that equal individuals share; and `niche(individual)`, one that similar individuals share. Survivors keep
+    their fitness, so this loop is for problems whose episodes are not random.
+
+    Args:
+        population: The first generation. It is changed in place, and its size is that of each brood.
+        toolbox: With `select`, `mate`, `mutate`, `evaluate`, `identity` and `niche`.
+        cxpb: The probability that two parents are crossed. Otherwise each is mutated.
+        ngen: The generations to breed. It stops sooner if it finds no new child.
+        stats: What to record of each generation.
+        halloffame: Is given each generation.
+        verbose: Print each record.
+        per_niche: The most survivors from one niche.
+        callback: Is called with the population and the logbook after each generation, and stops the loop by returning
+            a true value.
+
+    Returns:
+        The survivors, best first; and the logbook.
+
+    Raises:
+        ValueError: If the population is empty, or a number is out of range.
+    """
+    size = checks.whole("the population size", len(population), 1, checks.MAX_POPULATION)
+    checks.probability("cxpb", cxpb)
+    checks.whole("ngen", ngen, 0)
+    checks.whole("per_niche", per_niche, 1)
+    log = Log(toolbox, stats, halloffame, verbose, callback)
+    seen: set[int] = set()
+    ranked: list[tuple[IndividualT, Hashable]] = []
+    children = [individual for individual in population if _is_new(individual, toolbox, seen)]
+    while children:
+        nevals = evaluate_invalid(children, toolbox)
+        ranked = _survivors(ranked + [(child, toolbox.niche(child)) for child in children], per_niche)[:size]
+        population[:] = [individual for individual, _ in ranked]
+        log.record(population, nevals)
+        if log.stopped or len(log.book) > ngen:
+            break
+        children = _breed(population, toolbox, cxpb, size, seen)
+    return population, log.book
+
+
+def _is_new(individual: object, toolbox: base.Toolbox, seen: set[int]) -> bool:
+    """Whether the individual has not been seen before. From now on it has."""
+    fingerprint = hash(toolbox.identity(individual))  # far smaller than the identity
+    is_new = fingerprint not in seen
+    seen.add(fingerprint)
+    return is_new
+
+
+def _breed(
+    parents: list[IndividualT], toolbox: base.Toolbox, cxpb: float, size: int, seen: set[int]
+) -> list[IndividualT]:
+    children: list[IndividualT] = []
+    for _ in range(_MAX_ROUNDS):
+        n_pairs = (size - len(children) + 1) // 2
+        chosen = [toolbox.clone(parent) for parent in toolbox.select(parents, 2 * n_pairs)]
+        for first, second in zip(chosen[::2], chosen[1::2], strict=True):
+            if stream.random() < cxpb:
+                pair = toolbox.mate(first, second)
+            else:
+                pair = toolbox.mutate(first) + toolbox.mutate(second)
+            children += [child for child in pair if _is_new(child, toolbox, seen)]
+        if len(children) >= size:
+            break
+    for child in children:
+        del child.fitness.values
+    return children[:size]
+
+
+def _survivors(candidates: list[tuple[IndividualT, Hashable]], per_niche: int) -> list[tuple[IndividualT, Hashable]]:
+    counts = Counter[Hashable]()
+    survivors = []
+    for individual, niche in sorted(candidates, key=lambda pair: pair[0].fitness.wvalues, reverse=True):
+        counts[niche] += 1
+        if counts[niche] <= per_niche:
+            survivors.append((individual, niche))
+    return survivors

@@ -1,0 +1,1 @@
+"""Operators that know graphs: they grow small networks one meaningful change at a time."""

@@ -1,0 +1,50 @@
+"""Which networks are the same, and which are much alike: what `eaNiches` needs to keep a search wide."""
+
+import math
+
+from deap_gnp.engine.genes import JUDGMENT, Records
+from deap_gnp.engine.jit import kernel
+from deap_gnp.network import Network
+from deap_gnp.operators.graph.variation import canonical_genes
+
+_PERIOD_BAND = 4  # periods within about this factor of each other count as alike
+_PRIME = 1_000_003
+
+
+def identity(network: Network) -> bytes:
+    """Return a value that two networks share only if they are the same graph.
+
+    Args:
+        network: Any network.
+
+    Returns:
+        The bytes of its canonical form.
+    """
+    return canonical_genes(network).tobytes()
+
+
+def niche(network: Network) -> int:
+    """Return a number that networks share if they ask the same families of question over similar periods.
+
+    Args:
+        network: Any network.
+
+    Returns:
+        A hash of those families and periods, and of the number of actions with a parameter such as a duration.
+    """
+    return _niche(network.genes, network.vocabulary.table)
+
+
+@kernel
+def _niche(genes: Records, functions: Records) -> int:
+    total = 0
+    for node in range(1, len(genes)):
+        gene = genes[node, 0]
+        function = functions[gene.kind, gene.function]
+        if gene.kind == JUDGMENT:
+            band = int(math.log(max(function.period, 1.0)) / math.log(_PERIOD_BAND) + 1e-9)
+            trait = (function.family + 1) * 16 + band
+            total += trait**4 * 7919 % _PRIME  # scattered, so that a sum tells its terms
+        else:
+            total += gene.parameter > function.low
+    return total

@@ -1,0 +1,82 @@
+"""The penalty for a trading network's size.
+
+A larger rule fits noise more easily. So each part of a network costs about the log of the number of other choices that
+could have stood there. The score is a log too, of how well the bets foretold returns, so the two are on one scale.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from deap_gnp.engine.genes import JUDGMENT, Record, Records, Stack
+from deap_gnp.engine.jit import helper, kernel
+from deap_gnp.trading.indicators.standard import Indicator
+from deap_gnp.trading.simulation.bets import REVERSES
+
+# A question costs the log of the number of indicators. A network's first is spared that: otherwise a population would
+# shrink to rules that ask nothing before it had found what to ask. Then:
+_CUT = 2.0
+_MIDDLE_CUT = 0.7  # which only tells up from down
+_DELAY = 3.0
+_SAME_INDICATOR = 1.0  # in place of that log, for an indicator that an earlier node reads
+_SAME_CUT = 0.5  # in place of a cut, if it repeats or mirrors that node's
+_EACH_FURTHER_USE = 2.5  # of one indicator, after the second
+_ACTION = 1.25
+_DURATION = 2.5
+_REVERSING = 1.5  # once, if any action can reverse
+
+_BARS_PER_PERIOD = 10  # training must hold a period so many times, or what it shows is a few anecdotes
+_ALWAYS_ALLOWED = 20  # a period that any training may use
+_RULED_OUT = 100.0
+
+
+def indicator_penalties(indicators: Sequence[Indicator], training: np.ndarray) -> np.ndarray:
+    """Return what it costs to name each indicator, given a row for each training bar."""
+    longest = max(len(training) // _BARS_PER_PERIOD, _ALWAYS_ALLOWED)
+    is_allowed = np.array([indicator.period <= longest for indicator in indicators])
+    return np.where(is_allowed, math.log(is_allowed.sum()), _RULED_OUT)
+
+
+def complexity(networks: Stack, indicators: np.ndarray) -> np.ndarray:
+    """Return the penalty of each network that has just been played, given those of the `indicators`.
+
+    Only what its episode visited counts.
+    """
+    return _complexity(networks.flat, networks.bounds, indicators, indicators.min())
+
+
+@kernel
+def _complexity(genes: Records, bounds: np.ndarray, indicators: np.ndarray, first_question: float) -> np.ndarray:
+    penalties = np.zeros(len(bounds) - 1)
+    for network in range(len(penalties)):
+        own = genes[bounds[network] : bounds[network + 1]]
+        reverses = 0.0
+        rebate = 0.0
+        for place, gene in enumerate(own):
+            if not gene.taken:
+                continue
+            if gene.kind == JUDGMENT:
+                penalties[network] += _question_penalty(gene, own[:place], indicators[gene.function])
+                rebate = first_question
+            else:
+                penalties[network] += _ACTION + _DURATION * (gene.parameter >= 1)
+                reverses = max(reverses, REVERSES[gene.function])
+        penalties[network] += _REVERSING * reverses - rebate
+    return penalties
+
+
+@helper
+def _question_penalty(gene: Record, earlier: Records, new_indicator: float) -> float:
+    """Return the cheapest way to describe a question: from nothing, or as a variation of an earlier one."""
+    cut = gene.cuts[0]
+    cut_penalty = _MIDDLE_CUT if cut == 0.5 else _CUT
+    cheapest = new_indicator + cut_penalty + _DELAY * (gene.parameter >= 1)
+    n_uses = 0
+    for other in earlier:
+        if other.taken and other.kind == JUDGMENT and other.function == gene.function:
+            n_uses += 1
+            is_same_cut = other.cuts[0] == cut or other.cuts[0] == 1 - cut
+            variation = _SAME_INDICATOR + (_SAME_CUT if is_same_cut else cut_penalty)
+            cheapest = min(cheapest, variation + _DELAY * (int(other.parameter) != int(gene.parameter)))
+    return cheapest + _EACH_FURTHER_USE * max(0, n_uses - 1)
