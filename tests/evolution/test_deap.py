@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import math
 import multiprocessing
 import pickle
 import random
@@ -11,7 +12,7 @@ import pytest
 from deap import algorithms, base, creator, tools
 
 import deap_gnp as gnp
-from deap_gnp import trading
+from deap_gnp import datasets, trading
 from deap_gnp.environments import SantaFeAnt
 from tests.helpers import bars, python
 
@@ -29,20 +30,27 @@ def replay(market, network):
     return market.backtest(network).stats["return"]
 
 
-def test_easimple_improves_and_its_best_replay_exactly(make_toolbox, market):
-    toolbox, best = make_toolbox(), tools.HallOfFame(5)
+@pytest.mark.parametrize("options", [{}, {"n_judgment_nodes": 20}, {"sarsa": gnp.Sarsa()}], ids=str)
+def test_easimple_improves_and_its_best_replay_exactly(make_toolbox, market, options):
+    toolbox, best = make_toolbox(objectives="return", **options), tools.HallOfFame(5)
     first = max(individual.fitness.values for individual in run(toolbox, ngen=0))
     population = run(toolbox, ngen=15, halloffame=best)
     assert best[0].fitness.values > first
-    assert any(individual.genes["q"].any() for individual in population)
     assert sum(a == b for a in best for b in best) == 5
     for individual in [*best, *population]:
         assert individual.fitness.values == (replay(market, individual),) == toolbox.evaluate(individual)
 
 
-@pytest.mark.parametrize("scoring", ["greedy", "online"])
-def test_one_seed_gives_one_run_at_any_thread_count(make_toolbox, scoring):
-    runs = [run(make_toolbox(sarsa=gnp.Sarsa(scoring=scoring), n_jobs=n), size=130) for n in (1, 2, 7)]
+def test_the_default_fitness_is_given_again_by_networks_that_keep_what_they_learnt(make_toolbox):
+    toolbox = make_toolbox()
+    for individual in run(toolbox):
+        assert individual.genes["q"].any()
+        assert individual.fitness.values == toolbox.evaluate(individual)
+
+
+@pytest.mark.parametrize("sarsa", [trading.FullFeedback(), gnp.Sarsa(), gnp.Sarsa(scoring="online")], ids=str)
+def test_one_seed_gives_one_run_at_any_thread_count(make_toolbox, sarsa):
+    runs = [run(make_toolbox(sarsa=sarsa, n_jobs=n), size=130) for n in (1, 2, 7)]
     assert summary(runs[0]) == summary(runs[1]) == summary(runs[2])
 
 
@@ -89,9 +97,9 @@ def test_decorators_are_honoured_and_learning_survives_them(make_toolbox, market
         return functools.wraps(evaluate)(lambda individual: (evaluate(individual)[0] - 1,))
 
     def feasible(individual):
-        return individual.genes["links"][0, 0, 0] % 2 == 0
+        return individual.genes["function"][1, 0] % 2 == 0
 
-    toolbox = make_toolbox()
+    toolbox = make_toolbox(objectives="return")
     toolbox.decorate("evaluate", minus_one, tools.DeltaPenalty(feasible, -5.0))
     population = run(toolbox, ngen=1)
     assert any(individual.genes["q"].any() for individual in population)
@@ -128,14 +136,19 @@ def test_individuals_survive_pickling_and_a_rerun_cell(make_toolbox, module):
     assert summary(population) == expected
 
 
-def test_a_pickle_holds_no_market_data(make_toolbox):
-    assert len(pickle.dumps(run(make_toolbox(), ngen=0)[0])) < 8000
+def test_a_pickle_does_not_grow_with_the_bars(make_toolbox, market):
+    longer = trading.Market(datasets.load_prices("MSFT"))
+    few, many = (len(pickle.dumps(run(make_toolbox(each), ngen=0)[0])) for each in (market, longer))
+    assert many == pytest.approx(few, abs=500)
 
 
-def test_fitness_is_finite_on_flat_prices(make_toolbox):
+def test_fitness_is_finite_on_flat_prices():
     names = ["return", "sharpe", "sortino", "drawdown", "win_rate", "yearly_return"]
     flat = trading.Market(bars([50] * 150).assign(volume=10), cost=0)
-    scores = gnp.Evaluator(flat, objectives=names).batch([gnp.genRandom(flat.nodeset) for _ in range(30)])
+    networks = [gnp.genRandom(flat.nodeset) for _ in range(30)]
+    networks += [gnp.genSmall(flat.nodeset, learning=True) for _ in range(30)]
+    assert all(math.isfinite(score) for (score,) in gnp.Evaluator(flat).batch(networks))
+    scores = gnp.Evaluator(flat, objectives=names).batch(networks)
     assert max(abs(value) for score in scores for value in score) < 1e-9
 
 
@@ -187,7 +200,7 @@ def test_score_against_size(make_toolbox):
 def test_minimising_weights_keep_only_learning_that_lowers_the_value(make_toolbox, market):
     creator.create("FitnessMin", base.Fitness, weights=(-1.0,))
     creator.create("Loser", gnp.Network, fitness=creator.FitnessMin)
-    toolbox = make_toolbox(cls=creator.Loser)
+    toolbox = make_toolbox(cls=creator.Loser, n_judgment_nodes=20, objectives="return")
     changes = [toolbox.evaluate(one)[0] - replay(market, one) for one in toolbox.population(30)]
     assert min(changes) < max(changes) == 0
 
@@ -206,7 +219,7 @@ def test_lexicase_selects_on_cases(make_toolbox):
 
 
 def test_history_and_migration(make_toolbox, market):
-    toolbox, history = make_toolbox(), tools.History()
+    toolbox, history = make_toolbox(objectives="return"), tools.History()
     toolbox.decorate("mate", history.decorator)
     toolbox.decorate("mutate", history.decorator)
     islands = [toolbox.population(10) for _ in range(3)]
