@@ -81,7 +81,7 @@ JOBS = [
     ("callables, {:,} steps", 50, lambda n: partial(easimple, guessing(n), 30, ngen=5)),
     ("evolve, {:,} episodes", 5_000, lambda n: partial(gnp.evolve, SantaFeAnt(), seed=0, max_evaluations=n)),
     ("Trader, {:,} bars", 1_500, lambda n: partial(trader(None).fit, minutes(n))),
-    ("compare, {:,} file", 1, lambda n: partial(trading.compare, [minutes(999)] * n, n_seeds=2, max_evaluations=999)),
+    ("compare, {:,} file", 1, lambda n: partial(trading.compare, [minutes(999)] * n, folds=2, max_evaluations=999)),
     ("walk-forward, {:,} bars", 2_000, lambda n: partial(trading.walk_forward, trader(), minutes(n), 4)),
     ("Forecaster, {:,} rows", 300, lambda n: partial(Forecaster(seed=0).fit, noisy_chirp(n))),
     ("GNPClassifier, {:,} rows", 200, lambda n: partial(GNPClassifier(random_state=0).fit, *labelled_rows(n))),

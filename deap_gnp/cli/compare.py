@@ -23,7 +23,10 @@ from deap_gnp.cli.output import Out, Overwrite, output_folder, remove_former_res
 def compare(
     files: PriceFiles = None,
     test_from: TestFrom = None,
-    seeds: Annotated[int, typer.Option(help="Runs of each method on each file.")] = 6,
+    folds: Annotated[
+        int | None, typer.Option(help="Evolve anew for so many parts of each test; by default enough for 6 in all.")
+    ] = None,
+    seeds: Annotated[int, typer.Option(help="Runs of each method on each fold, which are averaged.")] = 1,
     *,
     broker: Keywords,
     search: Keywords,
@@ -33,17 +36,17 @@ def compare(
     as_json: AsJson = False,
     reading: Keywords,
 ) -> None:
-    """Compare GNP with and without Sarsa, a GA, GP, buy-and-hold and random timing, on equal terms."""
+    """Compare GNP with and without learning, a GA, GP, buy-and-hold and random timing, on equal terms."""
     from deap_gnp import trading
     from deap_gnp.support import storage
-    from deap_gnp.trading.analysis.comparison import LEGEND, comparison_text
+    from deap_gnp.trading.analysis.comparison import LEGEND, comparison_text, design_text
 
     model = trading.Trader(**broker, **search)  # every method runs under these conditions
     instruments = read_instruments(files, **reading)
     with output_folder(out, overwrite):
         with progress_bar("Comparing", search["checkpoint"]) as progress, cluster(scheduler):
             table = trading.compare(
-                instruments, test_from=test_from, n_seeds=seeds, progress=progress, **broker, **search
+                instruments, test_from=test_from, folds=folds, n_seeds=seeds, progress=progress, **broker, **search
             )
         if out:
             from deap_gnp.trading.analysis.report import write_comparison
@@ -55,6 +58,7 @@ def compare(
         say_json({method: row | {"settings": model.conditions()} for method, row in table.to_dict("index").items()})
     else:
         say(model.conditions_text())
+        say(design_text(table, len(instruments)))
         say_table(comparison_text(table))
         say("\n".join(LEGEND))
         if out:

@@ -102,7 +102,7 @@ def _closed_bars(name: str, prices: "pd.DataFrame") -> "pd.DataFrame":
 
 
 def _show(study: "Study") -> None:
-    from deap_gnp.trading.analysis.study import HOW_TO_READ_A_NETWORK
+    from deap_gnp.trading.analysis.study import how_to_read
 
     say(study.model.conditions_text() + "\n")
     for name, result in study.results.items():
@@ -111,9 +111,8 @@ def _show(study: "Study") -> None:
         if not study.one_rule or name == list(study.results)[-1]:
             say(result.trader.rules(most=_RULES_SHOWN) + "\n")
             if len(result.trader.members_) > _RULES_SHOWN:
-                say(f"These are the {_RULES_SHOWN} leading rules. The report, which --out writes, has them all.\n")
-    if study.model.method == "gnp":
-        say(HOW_TO_READ_A_NETWORK + "\n")
+                say(f"These are the {_RULES_SHOWN} leading rules. The report, which --out writes, has more.\n")
+    say("\n".join(how_to_read(result.trader)) + "\n")
     if study.portfolio:
         say("Equal-weight portfolio, in the test")
         say_table(study.portfolio.table())

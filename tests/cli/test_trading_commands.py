@@ -48,7 +48,7 @@ def test_a_mistake_is_one_line_and_status_2(command, file, options, message):
 
 def test_compare_trades_on_the_brokers_terms(command, file):
     options = ["--cost", 0.002, "--slippage", 0.01, "--cash", 5_000, "--lot", 10, "--short"]
-    result = json.loads(command("compare", file, "--seeds", 1, "--json", *options, *QUICK)[1])["buy and hold"]
+    result = json.loads(command("compare", file, "--folds", 2, "--json", *options, *QUICK)[1])["buy and hold"]
     assert result["settings"] == {"cost": 0.002, "slippage": 0.01, "cash": 5_000, "lot": 10, "short": True, "seed": 0}
     bars = trading.read_prices(file).iloc[180:]
     paid = bars["open"].iloc[0] * 1.01 * 1.002
@@ -95,7 +95,7 @@ def test_several_files_get_one_verdict(command, file, prices, tmp_path):
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 @pytest.mark.parametrize(
     ("options", "n_charts"),
-    [(["trade", *QUICK], 4), (["compare", "--seeds", 1, *QUICK], 1), (["forecast", "--target", "<i>x</i>"], 2)],
+    [(["trade", *QUICK], 4), (["compare", "--folds", 1, *QUICK], 1), (["forecast", "--target", "<i>x</i>"], 2)],
 )
 def test_reports_draw_in_a_browser_and_keep_names_as_text(command, prices, tmp_path, options, n_charts):
     file = tmp_path / "<img src=x>.csv"

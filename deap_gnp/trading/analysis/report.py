@@ -10,8 +10,10 @@ from deap_gnp.formats.graphs import to_svg
 from deap_gnp.network import Network
 from deap_gnp.support import page
 from deap_gnp.support.page import BLUE, GREEN, GREY, MAX_POINTS, RED, Section, line
-from deap_gnp.trading.analysis.comparison import LEGEND, comparison_text
-from deap_gnp.trading.analysis.study import HOW_TO_READ_A_NETWORK, Result, Study
+from deap_gnp.trading.analysis.comparison import LEGEND, comparison_text, design_text
+from deap_gnp.trading.analysis.study import RULES_KEPT, Result, Study, how_to_read
+
+_INDICATORS_SHOWN = 10
 
 
 def write_study(path: Path, study: Study, verdict: str) -> None:
@@ -61,8 +63,9 @@ def _sections(result: Result, test_note: str) -> Iterator[Section]:
     if isinstance(leader, Network):
         drawing = page.Drawing(to_svg(leader, trader.setup.nodeset.wording))
         yield Section("The leading network", drawing, "Round nodes ask, square nodes act, and dashed links lead back.")
-    yield Section("Indicators used", trader.importance().map("{:.0%}".format).to_frame("Share of the vote"))
-    yield Section("The rules", trader.rules(), HOW_TO_READ_A_NETWORK if trader.method == "gnp" else "")
+    importance = trader.importance().head(_INDICATORS_SHOWN).map("{:.0%}".format).to_frame("Share of the vote")
+    yield Section("The indicators used most", importance, "A rule may use several, so the shares need not add up.")
+    yield Section("The leading rules", trader.rules(most=RULES_KEPT), " ".join(how_to_read(trader)))
 
 
 def write_comparison(path: Path, names: list[str], table: pd.DataFrame, conditions: str) -> None:
@@ -70,8 +73,8 @@ def write_comparison(path: Path, names: list[str], table: pd.DataFrame, conditio
     bars = go.Figure(go.Bar(x=table.index, y=table["return"], error_y={"array": table["spread"]}, marker_color=BLUE))
     verdict = f"The highest mean test return is that of {table['return'].idxmax()}. That may be luck."
     sections = [
-        Section("Settings", conditions),
-        Section("Test return", bars.update_yaxes(tickformat=".0%"), "Whiskers show the spread over files and seeds."),
+        Section("Settings", f"{conditions}\n{design_text(table, len(names))}"),
+        Section("Test return", bars.update_yaxes(tickformat=".0%"), "Whiskers show about how far luck moves a return."),
         Section("Figures", comparison_text(table), " ".join(LEGEND)),
     ]
     page.write(path, f"Methods compared on {', '.join(names)}", verdict, sections)

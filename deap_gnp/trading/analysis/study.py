@@ -12,14 +12,37 @@ from deap_gnp.support.parallel import Progress, spread
 from deap_gnp.trading.analysis.portfolio import Portfolio
 from deap_gnp.trading.analysis.validation import first_test_bar, shuffle_test, walk_folds
 from deap_gnp.trading.simulation.backtest import Backtest
+from deap_gnp.trading.simulation.bets import FullFeedback
 from deap_gnp.trading.simulation.significance import holm
 from deap_gnp.trading.simulation.span import Date
 from deap_gnp.trading.trader import Trader
 
-HOW_TO_READ_A_NETWORK = (
+RULES_KEPT = 5  # in the report and the JSON; the model file has them all
+
+_WALK = (
     "On each bar a rule follows the arrows, answering questions about the indicators, until it meets an action. "
-    "On the next bar it carries on from there. RSI(5) means the RSI over 5 bars."
+    "On the next bar it carries on from there."
 )
+_PERIODS = "RSI(5) means the RSI over 5 bars."
+_VOLATILITIES = "A volatility is the usual size of one bar's move, of late."
+_LEARNT_BETS = (
+    'An action is a bet. "learn quickly: buy, expecting +0.13" had learnt, when training ended, to expect a return '
+    "of +0.13 volatilities from the next bar. It goes on learning, and may change sides."
+)
+_AVERAGE = (
+    "The rules' bets are averaged, and the position follows that average where this is likely to repay the costs."
+)
+
+
+def how_to_read(trader: Trader) -> list[str]:
+    """Return what a newcomer must know in order to read a fitted trader's rules."""
+    sentences = [_WALK] if trader.method == "gnp" else []
+    if not trader.setup.bets:
+        return [*sentences, _PERIODS]
+    sentences.append(f"{_PERIODS} {_VOLATILITIES}")
+    if trader.method == "gnp" and isinstance(trader.sarsa, FullFeedback):
+        sentences.append(_LEARNT_BETS)
+    return [*sentences, _AVERAGE]
 
 
 class Result(NamedTuple):
@@ -35,12 +58,13 @@ class Result(NamedTuple):
         return pd.concat(parts, axis=1)
 
     def to_json(self) -> storage.Json:
-        """Return the verdict, the figures and the rules, as `--json` prints them."""
+        """Return the verdict, the figures and the leading rules, as `--json` prints them."""
         spans = {
             name: {"from": part.bars.index[0], "to": part.bars.index[-1], **part.stats.to_dict()}
             for name, part in (("train", self.train), ("test", self.test))
         }
-        return {"verdict": self.test.verdict, "p_value": self.test.p_value, **spans, "rules": self.trader.rules()}
+        rules = self.trader.rules(most=RULES_KEPT)
+        return {"verdict": self.test.verdict, "p_value": self.test.p_value, **spans, "rules": rules}
 
 
 class Study:

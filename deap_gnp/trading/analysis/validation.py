@@ -64,17 +64,27 @@ def walk_folds(
     """Return the record of `walk_forward`, and the trader of each span, oldest first."""
     prices = trader.clean(prices)
     first = len(prices) // 2 if test_from is None else locate(prices, test_from)
-    checks.whole("folds", folds, 1, len(prices) - first)
-    edges = np.linspace(first, len(prices), folds + 1).astype(int)
+    edges = fold_edges(prices, first, folds)
     jobs = []
     for copy, (start, stop) in zip(seeded_copies(trader, "fold", folds), pairwise(edges), strict=True):
         oldest = start - first if rolling else 0
         jobs.append(partial(_fit_fold, copy, prices.iloc[oldest:stop], start - oldest))
     tests, traders = zip(*run_all(jobs, trader, progress), strict=True)
+    return joined(tests), list(traders)
+
+
+def fold_edges(prices: pd.DataFrame, first: int, folds: int) -> np.ndarray:
+    """Cut the bars from number `first` into equal spans. Return the number of each one's first bar, and the end."""
+    checks.whole("folds", folds, 1, len(prices) - first)
+    return np.linspace(first, len(prices), folds + 1).astype(int)
+
+
+def joined(tests: Sequence[Backtest]) -> Backtest:
+    """Return the record of one account that holds the positions of consecutive tests."""
+    bars = pd.concat([test.bars for test in tests])
     positions = np.concatenate([test.positions for test in tests])
     columns = [name for test in tests for name in test.ready_made]
-    joined = Backtest(prices.iloc[first:], positions, tests[0].terms, tests[0].yearly_bars, ready_made=columns)
-    return joined, list(traders)
+    return Backtest(bars, positions, tests[0].terms, tests[0].yearly_bars, ready_made=columns)
 
 
 def shuffle_test(trader: Trader, prices: pd.DataFrame, shuffles: int = 39, *, progress: Progress = None) -> float:
