@@ -6,6 +6,7 @@ from hypothesis import settings
 
 import deap_gnp as gnp
 from deap_gnp import cli, datasets, trading
+from deap_gnp.trading.simulation.simulator import Simulator
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -26,6 +27,12 @@ def prices():
 @pytest.fixture(scope="session")
 def market(prices):
     return trading.Market(prices.iloc[:400])
+
+
+@pytest.fixture(scope="session")
+def first_release(market):
+    """The market's bars with the judgments and actions of release 0.1.0."""
+    return Simulator(market.setup.restyled(market.span), market.span)
 
 
 @pytest.fixture

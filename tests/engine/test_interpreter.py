@@ -5,11 +5,11 @@ import pytest
 
 import deap_gnp as gnp
 from deap_gnp import trading
-from deap_gnp.engine.interpreter import Rates
+from deap_gnp.engine.sarsa import SarsaRule
 from tests import naive
 
 
-@pytest.mark.parametrize("rates", [None, Rates(0.1, 0.3, 0.1), Rates(0.5, 0.9, 1.0)])
+@pytest.mark.parametrize("rates", [None, SarsaRule(0.1, 0.3, 0.1), SarsaRule(0.5, 0.9, 1.0)])
 @pytest.mark.parametrize("n_subnodes", [1, 2, 3])
 def test_walk_agrees_with_the_reference(prices, rates, n_subnodes):
     market = trading.Market(prices.iloc[:250], preset="paper", cost=0.002, slippage=0.001)
@@ -94,8 +94,8 @@ def test_an_outcome_out_of_range_names_the_judgment():
         ("links", (0, 0, 0), 0, "node 0 links"),
         ("links", (3, 1, 0), 31, "node 3 links"),
         ("links", (25, 0, 0), 0, "node 25 links"),
-        ("function", (4, 0), 25, "node 4 names a function"),
-        ("function", (30, 1), 7, "node 30 names a function"),
+        ("function", (4, 0), 999, "node 4 names a function"),
+        ("function", (30, 1), 99, "node 30 names a function"),
         ("kind", (5, 1), 1, "node 5 is of the wrong kind"),
         ("kind", 6, 2, "node 6 is of the wrong kind"),
     ],

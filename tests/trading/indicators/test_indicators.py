@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from deap_gnp import trading
-from deap_gnp.trading.indicators.features import _read_sections
+from deap_gnp.trading.indicators.features import LEVEL_STEPS, _read_sections
 from deap_gnp.trading.indicators.standard import STANDARD, WARM_UP
 from tests.helpers import bars
 
@@ -87,9 +87,10 @@ def test_the_papers_sections_and_imx(name, value, section, imx):
 
 def test_default_sections_come_from_the_training_bars(prices):
     calm = trading.Market(prices**0.02)  # moves as small as a currency's within an hour
-    levels = calm.cells["level"][:, 0]
-    assert np.histogram(levels, 4, (0, 1))[0] / len(levels) == pytest.approx([0.25] * 4, abs=0.02)
-    np.testing.assert_allclose(calm.cells["imx"][:, 0], 1 - 2 * levels, atol=1e-6)
+    cells = calm.setup.restyled(calm.span).features.table(calm.span.bars, calm.span.first)[:, 0]
+    for levels in cells["level"], calm.cells[:, 0] / LEVEL_STEPS:
+        assert np.histogram(levels, 4, (0, 1))[0] / len(levels) == pytest.approx([0.25] * 4, abs=0.04)
+    np.testing.assert_allclose(cells["imx"], 1 - 2 * cells["level"], atol=1e-6)
 
 
 def test_flat_prices_read_as_neutral():

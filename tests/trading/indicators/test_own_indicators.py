@@ -11,6 +11,7 @@ from deap_gnp.trading.indicators import custom
 from deap_gnp.trading.indicators.standard import STANDARD
 from deap_gnp.trading.indicators.vetting import vetted
 from deap_gnp.trading.simulation.holdout import span_to_test
+from deap_gnp.trading.simulation.simulator import Simulator
 
 PRICES = datasets.load_prices("MSFT")
 
@@ -35,7 +36,7 @@ def vet(source, prices):
 
 
 def cells_of_test(market, prices, used):
-    return trading.Market.under(market.setup, span_to_test(market.setup, prices, None, used), used).cells
+    return Simulator(market.setup, span_to_test(market.setup, prices, None, used), used).cells
 
 
 @pytest.fixture(scope="module")
@@ -47,11 +48,7 @@ def slow_market():
 def test_a_test_reads_the_values_of_the_whole_history(slow_market, first_row):
     features = slow_market.setup.features
     cells = cells_of_test(slow_market, PRICES[first_row:1_100], [each.name for each in features.indicators])
-    for number, indicator in enumerate(features.indicators):
-        if indicator.name in features.quantiles:
-            whole = indicator.values(PRICES[:1_100])[899:].round(10)
-            levels = features.quantiles[indicator.name].level(whole)
-            np.testing.assert_allclose(cells["level"][:, number], levels, atol=1e-6, err_msg=indicator.name)
+    np.testing.assert_array_equal(cells, features.levels(PRICES[:1_100], 900))
 
 
 def test_the_bars_needed_are_measured(slow_market):

@@ -98,11 +98,11 @@ def test_a_signal_at_the_close_fills_at_the_next_open():
     network = buyer_on_a_rise(market)
     trade = market.backtest(network).trades.iloc[0]
     assert (trade["entry_date"], trade["entry_price"], trade["shares"]) == (prices.index[101], 110, 45454)
-    # The loss is never realised: the paper's fitness hides it, and the default's does not.
+    # The loss is never realised: the paper's fitness hides it, and the others do not.
     assert gnp.Evaluator(market)(network) == (0,)
-    assert gnp.Evaluator(market, objectives=trading.Market(prices).objectives)(network)[0] == pytest.approx(
-        -0.5, abs=1e-4
-    )
+    assert gnp.Evaluator(market, objectives="return")(network)[0] == pytest.approx(-0.5, abs=1e-4)
+    default = trading.Market(prices)
+    assert gnp.Evaluator(default)(gnp.build(default.nodeset, {1: ("buy", 1)}))[0] < 0
 
 
 def test_buy_and_hold_starts_with_the_rule_and_pays_the_same_cost():

@@ -4,17 +4,24 @@ import pytest
 import deap_gnp as gnp
 from deap_gnp import datasets, trading
 from tests import naive
+from tests.trading.helpers import grown
 
 
 @pytest.fixture
-def networks(market):
-    return [gnp.genRandom(market.nodeset) for _ in range(12)]
+def networks(market, first_release):
+    return [*grown(market, 6), *(gnp.genRandom(each.nodeset) for each in (market, first_release) for _ in range(3))]
 
 
-def test_evolved_cuts_agree_with_the_reference(market, networks):
-    for network, positions in zip(networks, market.positions(networks), strict=True):
+def outputs(market, networks):
+    learning = market.sarsa if market.setup.bets else None
+    return market.run([network.genes for network in networks], None, learning, n_outputs=len(market.opens)).outputs
+
+
+def test_the_first_releases_evolved_cuts_agree_with_the_reference(market, first_release):
+    for network in [gnp.genRandom(first_release.nodeset) for _ in range(12)]:
         broker = naive.Broker(*market.setup.terms)
-        assert naive.episode(*naive.as_lists(network), market.cells.tolist(), market.opens, broker) == list(positions)
+        expected = naive.episode(*naive.as_lists(network), first_release.cells.tolist(), market.opens, broker)
+        assert market.backtest(network).positions.tolist() == expected
 
 
 def test_later_bars_change_no_earlier_position(market, prices, networks):
@@ -37,17 +44,20 @@ def test_the_test_begins_after_training_whatever_came_before_its_warm_up(market,
 @pytest.mark.parametrize("preset", [None, "paper"])
 def test_another_currency_gives_the_same_trades(prices, preset):
     dollars, yen = (trading.Market(prices * factor, preset=preset, lot=0) for factor in (1, 1000.7))
-    networks = [gnp.genRandom(dollars.nodeset) for _ in range(100)]
-    assert (dollars.positions(networks) == yen.positions(networks)).all()
+    networks = [gnp.genRandom(dollars.nodeset) for _ in range(100)] if preset else grown(dollars, 100)
+    assert (outputs(dollars, networks) == outputs(yen, networks)).all()
+    assert preset or (dollars.cells == yen.cells).all()
 
 
 def test_integer_prices_and_no_volume(prices):
     whole = (prices * 100).astype("uint64").drop(columns="volume")
     assert trading.Market(whole).cells.tobytes() == trading.Market(whole.astype(float)).cells.tobytes()
-    assert len(trading.Market(whole).nodeset.judgments) == 22
+    names = [each.name for each in trading.Market(whole).nodeset.judgments]
+    assert names == [each.name for each in trading.Market(prices).nodeset.judgments if "volume" not in each.name]
 
 
-def test_the_walks_own_account_matches_the_ledger(market, networks):
+def test_the_walks_own_account_matches_the_ledger(market, first_release):
+    networks = [gnp.genRandom(first_release.nodeset) for _ in range(12)]
     names = ["return", "log_return", "closed_profit"]
     quick = gnp.Evaluator(market, None, names).batch(networks)
     thorough = gnp.Evaluator(market, None, [*names, lambda test: test.stats["return"]]).batch(networks)
@@ -86,3 +96,9 @@ def test_impossible_backtests_are_refused_with_the_cause(market, prices, network
         market.backtest(networks[0], prices.drop(columns="volume"))
     with pytest.raises(ValueError, match="another node set"):
         trading.Market(prices, preset="paper").backtest(networks[0])
+    with pytest.raises(ValueError, match="cannot vote together"):
+        market.backtest(networks)
+    with pytest.raises(ValueError, match="the list is empty"):
+        market.backtest([])
+    with pytest.raises(ValueError, match="not float"):
+        market.backtest([0.5, 0.5])
