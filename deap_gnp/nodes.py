@@ -229,7 +229,8 @@ class NodeSet:
     """
 
     wording: Wording = PLAIN  # how the networks that are made from it print
-    former: "NodeSet | None" = None  # an earlier release's for the same problem, whose saved networks still open
+    # Returns an earlier release's node set for the same problem, whose saved networks still open.
+    former: "Callable[[], NodeSet] | None" = None
 
     def __init__(self, time_limit: int = 5) -> None:
         self.time_limit = checks.whole("time_limit", time_limit, 1, MAX_TIME)

@@ -57,6 +57,11 @@ class Evaluator(BatchEvaluator):
             objectives = [objectives]
         self.environment = environment
         self.sarsa = environment.sarsa if sarsa is USUAL else sarsa
+        actions_learn = any(action.learns for action in environment.nodeset.actions)
+        if getattr(self.sarsa, "teaches_actions", False) and not actions_learn:
+            raise ValueError(
+                f"{type(self.sarsa).__name__} teaches actions what to bet, and these do not: use gnp.Sarsa"
+            )
         self._learning = rule_of(self.sarsa)
         self._scoring = scoring_of(self.sarsa)
         self.objectives = tuple(objectives or environment.objectives)

@@ -63,7 +63,7 @@ def _assemble(nodeset: NodeSet, nodes: Nodes, start: Hashable, n_subnodes: int |
     except ValueError:
         if nodeset.former is not None:
             with suppress(ValueError):
-                return _assemble_from(nodeset.former, nodes, start, n_subnodes)
+                return _assemble_from(nodeset.former(), nodes, start, n_subnodes)
         raise
 
 

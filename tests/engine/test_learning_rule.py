@@ -81,7 +81,7 @@ def q_learning(network, alpha, gamma, epsilon):
             if previous:
                 previous["q"] += alpha * (reward + gamma * best["q"] - previous["q"])
             previous, reward = chosen, 0.0
-            current = chosen["links"][chosen["judges"] and int(pay > 0)]
+            current = chosen["links"][int(chosen["judges"] and pay > 0)]
             if not chosen["judges"]:
                 reward = chosen["threshold"] * pay
                 score += reward

@@ -43,7 +43,9 @@ def test_it_stops_when_there_is_nothing_new_or_when_told():
     gnp.eaNiches(toolbox.population(10), toolbox, 0.3, 10**6, verbose=False)
     assert len(evaluated) <= 8
     toolbox, _ = bit_strings(12)
-    _, log = gnp.eaNiches(toolbox.population(10), toolbox, 0.3, 50, verbose=False, callback=lambda _, log: len(log) == 3)
+    _, log = gnp.eaNiches(
+        toolbox.population(10), toolbox, 0.3, 50, verbose=False, callback=lambda _, log: len(log) == 3
+    )
     assert len(log) == 3
 
 

@@ -16,9 +16,12 @@ def test_rules_name_each_node_that_can_be_reached():
     assert str(network) == " 1. food ahead? no -> 2; yes -> 3\n 2. left -> 1\n 3. forward -> 1"
 
 
-def test_a_cut_is_printed_in_its_indicators_unit(market):
-    median = market.setup.features.quantiles["RSI(13)"].value(0.5)
-    question = {"function": "RSI(13)", "cuts": [0.5, 0.5], "parameter": 2.5, "next": [2, 2, 3]}
+@pytest.mark.parametrize("is_former", [False, True])
+def test_a_cut_is_printed_in_its_indicators_unit(market, first_release, is_former):
+    median = (first_release if is_former else market).setup.features.quantiles["RSI(13)"].value(0.5)
+    question = {"function": "RSI(13)", "cuts": [0.5], "parameter": 2, "next": [2, 3]}
+    if is_former:
+        question |= {"cuts": [0.5, 0.5], "parameter": 2.5, "next": [2, 2, 3]}
     network = gnp.build(market.nodeset, {1: question, 2: ("buy", 1), 3: ("sell", 1)})
     assert f"RSI(13) 2 bars ago? up to {median:.0%} -> 2" in str(network)
     assert f"above {median:.0%}" in gnp.to_dot(network)

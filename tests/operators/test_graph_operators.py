@@ -14,8 +14,10 @@ ANT = SantaFeAnt().nodeset
 
 
 @pytest.fixture(params=["mixed", "ant", "market", "first release"])
-def nodeset(request, market):
-    return {"mixed": NODESET, "ant": ANT, "market": market.nodeset, "first release": market.nodeset.former}[request.param]
+def nodeset(request, market, first_release):
+    return {"mixed": NODESET, "ant": ANT, "market": market.nodeset, "first release": first_release.nodeset}[
+        request.param
+    ]
 
 
 def targets(network, node):
@@ -32,7 +34,11 @@ def assert_canonical(network):
         order += [target for target in dict.fromkeys(targets(network, node)) if target not in order]
     assert order == list(range(len(network) + 1))
     for node in order[1:]:
-        assert not is_judgment(network, node) or len(set(targets(network, node)) - {node}) != 1 or node in targets(network, node)
+        assert (
+            not is_judgment(network, node)
+            or len(set(targets(network, node)) - {node}) != 1
+            or node in targets(network, node)
+        )
     assert identity(network) == network.genes.tobytes()
 
 
@@ -76,7 +82,9 @@ def test_a_line_of_mutants_is_sound_bounded_and_never_stands_still(nodeset, n_su
 
 @pytest.mark.parametrize("edit", gnp.Edit, ids=lambda edit: edit.name)
 def test_each_edit_alone_is_sound_on_grown_and_on_tangled_networks(nodeset, edit):
-    tangled = [gnp.genRandom(nodeset, 20, 10, 2) for _ in range(3)] + [gnp.genRandom(nodeset, 3, 2, 3) for _ in range(9)]
+    tangled = [gnp.genRandom(nodeset, 20, 10, 2) for _ in range(3)] + [
+        gnp.genRandom(nodeset, 3, 2, 3) for _ in range(9)
+    ]
     for parent in lineage(nodeset, 1, 12) + lineage(nodeset, 2, 12) + tangled:
         (child,) = gnp.mutGraph(copy.deepcopy(parent), {edit: 1}, again=0, max_nodes=15)
         assert_well_formed(child)
@@ -86,7 +94,12 @@ def test_each_edit_alone_is_sound_on_grown_and_on_tangled_networks(nodeset, edit
 
 @pytest.mark.parametrize(
     ("edit", "field"),
-    [(gnp.Edit.CUT, "cuts"), (gnp.Edit.PERIOD, "function"), (gnp.Edit.PARAMETER, "parameter"), (gnp.Edit.ACTION, "function")],
+    [
+        (gnp.Edit.CUT, "cuts"),
+        (gnp.Edit.PERIOD, "function"),
+        (gnp.Edit.PARAMETER, "parameter"),
+        (gnp.Edit.ACTION, "function"),
+    ],
 )
 def test_a_tuning_edit_changes_its_own_gene_and_no_other(market, edit, field):
     parents = [network for network in lineage(market.nodeset, 1, 40) if questions(network)]

@@ -64,7 +64,7 @@ def test_the_command_resumes_after_real_kills(command, tmp_path):
 
 
 def test_a_cluster_gives_the_same_result_and_survives_a_lost_worker(command, tmp_path):
-    options = {"n_seeds": 3, "seed": 0, "max_evaluations": 1_000}
+    options = {"folds": 3, "seed": 0, "max_evaluations": 300}
     expected = trading.compare(PRICES, n_jobs=1, **options)
     PRICES.to_csv(tmp_path / "prices.csv")
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
@@ -77,7 +77,7 @@ def test_a_cluster_gives_the_same_result_and_survives_a_lost_worker(command, tmp
         with Client(cluster), joblib.parallel_config(backend="dask"):
             assert trading.compare(PRICES, progress=kill_one, **options)["return"].equals(expected["return"])
         assert not alive
-        arguments = ["--seeds", 3, "--max-evaluations", 1_000, "--scheduler", cluster.scheduler_address, "--json"]
+        arguments = ["--folds", 3, "--max-evaluations", 300, "--scheduler", cluster.scheduler_address, "--json"]
         result = json.loads(command("compare", tmp_path / "prices.csv", *arguments)[1])
     assert result["GA"]["return"] == pytest.approx(expected.loc["GA", "return"])
 

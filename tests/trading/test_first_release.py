@@ -20,7 +20,9 @@ def test_a_pickled_population_evolves_on_in_todays_toolbox(make_toolbox, market,
     networks = evolve(toolbox, population("networks") * 5)
     best = tools.selBest(networks, 1)[0]
     for network in filter(lambda network: network not in population("networks"), networks):
-        assert network.fitness.values[0] == pytest.approx(market.backtest(network).stats[options.get("objectives", "return")])
+        assert network.fitness.values[0] == pytest.approx(
+            market.backtest(network).stats[options.get("objectives", "return")]
+        )
     assert len(market.backtest(networks, prices).positions) == 300
     assert "->" in market.rules(best)
 
@@ -73,9 +75,10 @@ def test_the_releases_operators_work_on_grown_networks(make_toolbox, market, mat
 def test_evolve_takes_a_market(market):
     best = gnp.evolve(market, seed=0, max_evaluations=300).best
     assert best.fitness.values == gnp.Evaluator(market)(best)
-    best = gnp.evolve(market, seed=0, max_evaluations=300, objectives="return").best
+    best = gnp.evolve(market, seed=0, max_evaluations=300, objective="return", sarsa=gnp.Sarsa()).best
     assert best.fitness.values == (market.backtest(best).stats["return"],)
-    assert market.backtest(gnp.trim(best) or best).stats["return"] == best.fitness.values[0]
+    positions = market.backtest(best).positions
+    assert market.backtest(gnp.trim(best) or best).positions.equals(positions)
 
 
 CASES = {
@@ -86,7 +89,7 @@ CASES = {
     "flat": lambda prices: ({"objective": "sharpe"}, bars([7] * 300)),
     "hourly": lambda prices: ({}, bars(prices["close"], freq="h")),
     "built-in names": lambda prices: (
-        {"indicators": {"gap": lambda b: b["high"] / b["low"], "RSI(5)": "williams_r", "learn": "rsi"}},
+        {"indicators": {"gap": lambda b: b["high"] / b["low"], "RSI(5)": "williams_r"}},
         prices,
     ),
 }

@@ -29,10 +29,7 @@ def canonical(draft: Records, functions: Records) -> Records:
 
     What an episode left on them is cleared too. So networks that are the same graph have the same bytes.
     """
-    for node in range(len(draft) - 1, 0, -1):
-        if _decides_nothing(draft, node):
-            redirect(draft, len(draft), node, draft[node, 0].links[0])
-
+    _bypass_idle_judgments(draft)
     order = np.zeros(len(draft), np.int64)
     numbers = np.zeros(len(draft), np.int64)
     size = 1
@@ -76,6 +73,20 @@ def may_never_act(genes: Records) -> bool:
         if n_unsettled == 0:
             return False
     return True
+
+
+@register_jitable
+def _bypass_idle_judgments(draft: Records) -> None:
+    """Bypassing one can leave the judgment before it with nothing to decide, so go on until none is found."""
+    is_bypassed = np.zeros(len(draft), np.bool_)
+    has_found = True
+    while has_found:
+        has_found = False
+        for node in range(len(draft) - 1, 0, -1):
+            if not is_bypassed[node] and _decides_nothing(draft, node):
+                redirect(draft, len(draft), node, draft[node, 0].links[0])
+                is_bypassed[node] = True
+                has_found = True
 
 
 @helper

@@ -196,13 +196,14 @@ def _mutated(
     parent: Records, functions: Records, ladder: np.ndarray, again: float, max_nodes: int, rng: int
 ) -> tuple[Records, int]:
     _check(parent, functions)
-    genes = canonical(draft_of(parent), functions)
+    original = canonical(draft_of(parent), functions)
+    genes = original
     n_tries = 0
     while n_tries < _MAX_TRIES:
         draft = draft_of(genes)
         rng = _edit(rng, draft, len(genes), functions, ladder)
         child = canonical(draft, functions)
-        if not _is_acceptable(child, genes, max_nodes):
+        if not (_is_acceptable(child, genes, max_nodes) and _differs(child, original)):  # one edit may undo another
             n_tries += 1
             continue
         genes = child
@@ -280,6 +281,11 @@ def _is_acceptable(child: Records, parent: Records, max_nodes: int) -> bool:
     """Whether the child is new, and is no worse than its parent in size or in the risk of never acting."""
     if len(child) > max(1 + max_nodes, len(parent)) or (may_never_act(child) and not may_never_act(parent)):
         return False
+    return _differs(child, parent)
+
+
+@register_jitable
+def _differs(child: Records, parent: Records) -> bool:
     if len(child) != len(parent):
         return True
     child_bytes = child.ravel().view(np.uint8)

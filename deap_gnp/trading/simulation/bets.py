@@ -135,6 +135,11 @@ class FullFeedback(NamedTuple):
         """The learning episode is the score: every bet in it precedes its result."""
         return "online"
 
+    @property
+    def teaches_actions(self) -> bool:
+        """It is of use only where actions learn what to do."""
+        return True
+
     def choose(self, state: Record, best: int, n_subnodes: int) -> int:
         """Return the best sub-node, since there is nothing to explore."""
         return best

@@ -6,8 +6,9 @@ from typing import Unpack
 
 import pandas as pd
 
+from deap_gnp.environments.base import check_vocabulary
 from deap_gnp.network import Network
-from deap_gnp.nodes import Vocabulary
+from deap_gnp.nodes import NodeSet, Vocabulary
 from deap_gnp.support import checks
 from deap_gnp.trading.simulation.backtest import Backtest
 from deap_gnp.trading.simulation.committee import Committee, shares_by_fitness
@@ -48,6 +49,8 @@ class Market(Simulator):
         checks.keywords(Market, options, MarketOptions.__annotations__)
         setup, (span,) = Setup.fit([prices], start, options)
         super().__init__(setup, span)
+        if setup.bets:
+            self.nodeset.former = self._former_nodeset
 
     def backtest(
         self, rule: Rule | Iterable[Rule], prices: pd.DataFrame | None = None, start: Date | None = None
@@ -104,8 +107,9 @@ class Market(Simulator):
         Returns:
             This market; or, for a network of release 0.1.0, the same bars with that release's judgments and actions.
         """
-        former = self.nodeset.former
-        return self._other_style if former is not None and vocabulary is former.vocabulary else self
+        if vocabulary is self.nodeset.vocabulary or not self.setup.bets:
+            return self
+        return self._other_style if vocabulary is self._former_nodeset().vocabulary else self
 
     @property
     def betting(self) -> Simulator:
@@ -115,6 +119,9 @@ class Market(Simulator):
     @cached_property
     def _other_style(self) -> Simulator:
         return Simulator(self.setup.restyled(self.span), self.span)
+
+    def _former_nodeset(self) -> NodeSet:
+        return self._other_style.nodeset
 
     def _committee(self, given: Rule | Iterable[Rule]) -> tuple[Committee, Simulator]:
         """Return the committee of one rule or several, and the training bars as they read them."""
@@ -130,4 +137,6 @@ class Market(Simulator):
     def _simulator_for(self, rule: Rule) -> Simulator:
         if isinstance(rule, Network):
             return self.for_vocabulary(rule.vocabulary)
+        if isinstance(rule, Encoding):  # which names its indicators by their numbers
+            check_vocabulary([rule.network], self.betting.nodeset)
         return self if as_voter(rule).bets == self.setup.bets else self._other_style

@@ -43,6 +43,10 @@ class Encoding(Protocol):
     def strategy(self) -> Voter:
         """The rule."""
 
+    @property
+    def network(self) -> Network:
+        """The network that trades as the rule does."""
+
 
 Rule: TypeAlias = Network | Encoding | Voter
 

@@ -134,9 +134,6 @@ class Setup:
         indicators = self.features.indicators
         nodeset = betting_nodeset(indicators) if self.bets else imx_nodeset(indicators, self.paper)
         nodeset.wording = TradingWording(self.features)
-        if self.bets:
-            last_bars = [instrument.last_bars for instrument in self.instruments]
-            nodeset.former = imx_nodeset(_offered(STANDARD + EXTRA, self._own, last_bars), paper=False)
         return nodeset
 
     def clean(self, prices: pd.DataFrame) -> pd.DataFrame:

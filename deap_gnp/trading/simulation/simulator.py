@@ -76,8 +76,6 @@ class Simulator(CompiledEnvironment):
         n_threads: int = 1,
     ) -> tuple[Stack, list[np.ndarray]]:
         """Run an episode for each network. The arguments and the result are those of `Environment.play`."""
-        if isinstance(learning, FullFeedback) and not self.setup.bets:
-            raise ValueError("FullFeedback learns what to bet, and the paper's networks do not bet: use gnp.Sarsa")
         needs_ledger = any(objective not in self._known_to_the_walk for objective in objectives)
         n_outputs = len(self.opens) if needs_ledger else 0
         size = max(1, _LEDGER_CELLS // max(1, n_outputs))

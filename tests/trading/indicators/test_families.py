@@ -78,7 +78,7 @@ def test_flat_prices_and_no_trades_read_as_neutral():
 
 
 def test_the_middle_cut_tells_up_from_down(prices):
-    rising = prices[:400].round(1).mul(np.linspace(1, 9, 400) // 1, axis=0)
+    rising = prices[:400].mul(np.geomspace(1, 9, 400), axis=0).round()  # with ties
     market = trading.Market(rising)
     for indicator, levels in zip(market.setup.features.indicators, market.cells.T, strict=True):
         if indicator.neutral is not None:
