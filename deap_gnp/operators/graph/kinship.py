@@ -6,6 +6,7 @@ from deap_gnp.engine.genes import JUDGMENT, Records
 from deap_gnp.engine.jit import kernel
 from deap_gnp.network import Network
 from deap_gnp.operators.graph.variation import canonical_genes
+from deap_gnp.operators.mutation import is_used
 
 _PERIOD_BAND = 4  # periods within about this factor of each other count as alike
 _PRIME = 1_000_003
@@ -27,7 +28,7 @@ def niche(network: Network) -> int:
     """Return a number that networks share if they ask the same families of question over similar periods.
 
     Args:
-        network: Any network.
+        network: One that has been evaluated. Only the nodes that its episode visited count.
 
     Returns:
         A hash of those families and periods, and of the number of actions with a parameter such as a duration.
@@ -39,6 +40,8 @@ def niche(network: Network) -> int:
 def _niche(genes: Records, functions: Records) -> int:
     total = 0
     for node in range(1, len(genes)):
+        if not is_used(genes, node):
+            continue
         gene = genes[node, 0]
         function = functions[gene.kind, gene.function]
         if gene.kind == JUDGMENT:

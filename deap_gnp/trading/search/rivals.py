@@ -149,7 +149,11 @@ class _RivalEvaluator(BatchEvaluator):
         return self.evaluator.episodes
 
     def batch(self, individuals: Sequence[Rival]) -> list[tuple[float, ...]]:
-        return [tuple(score) for score in self.evaluator.batch([individual.network for individual in individuals])]
+        networks = [individual.network for individual in individuals]
+        scores = self.evaluator.batch(networks)
+        for network, score in zip(networks, scores, strict=True):
+            network.genes = score.genes  # which tell `niche` the nodes that were visited
+        return [tuple(score) for score in scores]
 
 
 def environment_of(market: Environment) -> Environment:

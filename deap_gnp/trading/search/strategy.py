@@ -70,7 +70,7 @@ class Strategy(NamedTuple):
         return True
 
     def network(self, vocabulary: Vocabulary) -> Network:
-        """Return the network that trades as this rule does. It is shared, and so must not be changed."""
+        """Return the network that trades as this rule does. Equal rules share one."""
         return _network(self, vocabulary)
 
     def walk(self, simulator: Simulator, state: RuleState) -> tuple[np.ndarray, RuleState]:

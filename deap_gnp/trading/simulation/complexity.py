@@ -24,6 +24,7 @@ _SAME_CUT = 0.5  # in place of a cut, if it repeats or mirrors that node's
 _EACH_FURTHER_USE = 2.5  # of one indicator, after the second
 _ACTION = 1.25
 _DURATION = 2.5
+_UNVISITED = 1.5  # a node that the episode never reached, in place of all else: or dead wood would pile up
 _REVERSING = 1.5  # once, if any action can reverse
 
 _BARS_PER_PERIOD = 10  # training must hold a period so many times, or what it shows is a few anecdotes
@@ -39,29 +40,32 @@ def indicator_penalties(indicators: Sequence[Indicator], training: np.ndarray) -
 
 
 def complexity(networks: Stack, indicators: np.ndarray) -> np.ndarray:
-    """Return the penalty of each network that has just been played, given those of the `indicators`.
-
-    Only what its episode visited counts.
-    """
-    return _complexity(networks.flat, networks.bounds, indicators, indicators.min())
+    """Return the penalty of each network that has just been played, given those of the `indicators`."""
+    return _complexity(networks.flat, networks.bounds, networks.n_subnodes, indicators, indicators.min())
 
 
 @kernel
-def _complexity(genes: Records, bounds: np.ndarray, indicators: np.ndarray, first_question: float) -> np.ndarray:
+def _complexity(
+    genes: Records, bounds: np.ndarray, n_subnodes: int, indicators: np.ndarray, first_question: float
+) -> np.ndarray:
     penalties = np.zeros(len(bounds) - 1)
     for network in range(len(penalties)):
         own = genes[bounds[network] : bounds[network + 1]]
         reverses = 0.0
         rebate = 0.0
+        n_visited = 0
         for place, gene in enumerate(own):
             if not gene.taken:
                 continue
+            n_visited += 1
             if gene.kind == JUDGMENT:
                 penalties[network] += _question_penalty(gene, own[:place], indicators[gene.function])
                 rebate = first_question
             else:
                 penalties[network] += _ACTION + _DURATION * (gene.parameter >= 1)
                 reverses = max(reverses, REVERSES[gene.function])
+        n_nodes = len(own) // n_subnodes - 1
+        penalties[network] += _UNVISITED * max(0, n_nodes - n_visited)
         penalties[network] += _REVERSING * reverses - rebate
     return penalties
 
