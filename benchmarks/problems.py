@@ -1,8 +1,9 @@
 """GNP on the classic problems, beside a plain GA, DEAP's tree GP, scikit-learn and fracnetics.
 
-python -m benchmarks.problems [ant] [tileworld] [classification] [cartpole]
+python -m benchmarks.problems [ant] [tileworld] [classification] [cartpole] [luck]
 """
 
+import itertools
 import math
 import operator
 import random
@@ -34,6 +35,11 @@ MIN_SOLVED_RUNS = 10  # an effort that is estimated from fewer is mostly luck
 TILES = 30  # in ten worlds
 CARTPOLE_TARGET = 500
 CARTPOLE_PEER_SECONDS = 10
+MAZE_TRIALS = 6
+CORRIDOR = (2, 4)  # the fewest and the most steps from the cue to the junction
+WRONG_ARM = 0.1  # its reward, which makes chance 0.55
+COIN_TOSSES = 10
+TEST_EPISODES = 1_000
 
 
 def tree_as_network(tree, nodeset):
@@ -213,5 +219,58 @@ def cartpole(_):
         )
 
 
+def t_maze():
+    """A cue at the start of a corridor says which way to turn at its end, so a network must remember it."""
+    nodeset = gnp.NodeSet()
+    nodeset.add_judgment(lambda cue, at_junction: cue, outcomes=("none", "left", "right"), name="cue")
+    nodeset.add_judgment(lambda cue, at_junction: at_junction, name="at junction")
+    for number, name in enumerate(("forward", "left", "right")):
+        nodeset.add_action(lambda cue, at_junction, number=number: number, name=name)
+
+    def trial(agent):
+        agent.restart()
+        cue = random.choice((1, 2))
+        length = random.randint(*CORRIDOR)
+        place = 0
+        for _ in range(2 * length):
+            action = agent(cue if place == 0 else 0, place == length)
+            if place == length and action:
+                return 1.0 if action == cue else WRONG_ARM
+            if place < length and action == 0:
+                place += 1
+        return 0.0
+
+    return gnp.Simulation(nodeset, lambda agent: sum(trial(agent) for _ in range(MAZE_TRIALS)) / MAZE_TRIALS)
+
+
+def coin():
+    """Guess each toss, knowing only the last. Nothing can beat a half."""
+    nodeset = gnp.NodeSet()
+    nodeset.add_judgment(lambda last: last, name="last was heads")
+    nodeset.add_action(lambda last: True, name="heads")
+    nodeset.add_action(lambda last: False, name="tails")
+
+    def episode(agent):
+        tosses = [random.random() < 0.5 for _ in range(COIN_TOSSES + 1)]
+        return sum(agent(last) == toss for last, toss in itertools.pairwise(tosses))
+
+    return gnp.Simulation(nodeset, episode)
+
+
+def reported_and_true(simulation, budget, seed):
+    """Return the fitness that `evolve` reports, and its network's mean over episodes that are played here."""
+    best, _ = evolve(simulation, budget, seed)
+    random.seed(seed)
+    scores = [simulation.episode(gnp.compile(best, simulation.nodeset)) for _ in range(TEST_EPISODES)]
+    return best.fitness.values[0], np.mean(scores)
+
+
+def luck(_):
+    """Compare the reported score with the true one, where episodes are random."""
+    for problem, budget, seeds in (t_maze, 20_000, range(100, 108)), (coin, 5_000, range(100, 104)):
+        runs = Parallel(n_jobs=-1)(delayed(reported_and_true)(problem(), budget, seed) for seed in seeds)
+        print(problem.__name__, ", ".join(f"reports {reported:.2f} for {true:.2f}" for reported, true in runs))
+
+
 if __name__ == "__main__":
-    run_parts(ant, tileworld, classification, cartpole)
+    run_parts(ant, tileworld, classification, cartpole, luck)

@@ -14,8 +14,8 @@ from .environments.callables import Agent as Agent
 from .environments.callables import Simulation as Simulation
 from .environments.callables import compile as compile
 from .environments.compiled import CompiledEnvironment as CompiledEnvironment
+from .evolution.climbing import eaClimb as eaClimb
 from .evolution.evaluation import Evaluator as Evaluator
-from .evolution.loops import eaClimb as eaClimb
 from .evolution.loops import eaElitist as eaElitist
 from .evolution.niches import eaNiches as eaNiches
 from .evolution.search import evolve as evolve

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from deap_gnp.engine.genes import Record
 from deap_gnp.engine.world import DONE, RESTART, section
 from deap_gnp.environments.compiled import CompiledEnvironment
-from deap_gnp.evolution.loops import N_STARTS
+from deap_gnp.evolution.climbing import N_STARTS
 from deap_gnp.evolution.search import evolve
 from deap_gnp.formats.text import to_text
 from deap_gnp.network import Network

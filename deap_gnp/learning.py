@@ -83,6 +83,9 @@ class Learner:
             fitness._pending = genes  # in case a decorator puts the values in a tuple of its own
         return score
 
+    def _on_first_fitness(self) -> None:
+        """Called when a fitness that had no values is given some."""
+
     def _adopt(self, fitness: base.Fitness) -> None:
         """Make this the individual's fitness, and have it hand over the genes of each `Score` that it is given."""
         if not isinstance(fitness, _LearningFitness):
@@ -147,14 +150,18 @@ def batch_map(function: Callable[..., Any], *iterables: Iterable[object]) -> lis
         >>> gnp.batch_map(pow, [2, 3], [2, 2])
         [4, 9]
     """
-    inner = function
-    # Only bare partials are seen through: any other wrapper, a penalty for one, has work of its own to do.
-    while isinstance(inner, partial) and not inner.args and not inner.keywords:
-        inner = inner.func
+    inner = without_partials(function)
     if isinstance(inner, BatchEvaluator) and len(iterables) == 1:
         individuals = list(iterables[0])
         return list(inner.batch(individuals)) if individuals else []
     return list(map(function, *iterables))
+
+
+def without_partials(function: object) -> object:
+    """Return what `toolbox.register` wrapped. Any other wrapper, a penalty for one, has work of its own and stays."""
+    while isinstance(function, partial) and not function.args and not function.keywords:
+        function = function.func
+    return function
 
 
 class Maximise(base.Fitness):
@@ -183,11 +190,17 @@ class _LearningFitness:
 
     @values.setter
     def values(self, values: Sequence[float]) -> None:
+        is_first = not self.wvalues
         self._plain.values.fset(self, values)
         genes = values.genes if type(values) is Score else self._pending
         self._pending = None
-        if genes is not None and (owner := self._owner()) is not None:
+        owner = self._owner()
+        if owner is None:
+            return
+        if genes is not None:
             owner.genes = genes
+        if is_first:
+            owner._on_first_fitness()
 
     @values.deleter
     def values(self) -> None:

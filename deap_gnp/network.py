@@ -20,7 +20,9 @@ class Network(Learner):
     Attributes:
         genes: A structured array of nodes x sub-nodes. Row 0 is the start node, whose one link is the first node.
         vocabulary: The functions that the genes refer to by number.
-        seed: Drives exploration in this network's learning episode. Operators renew it.
+        seed: Drives exploration, and whatever else is random in this network's episodes. Operators renew it.
+        next_seed: That of an episode which it shares with its rivals. It replaces `seed` once that is scored.
+        has_met_chance: Whether a loop found its episodes, or an ancestor's, to be random. A resumed run goes by this.
         wording: How the genes are put into words: that of the node set which the network was made from.
 
     Example:
@@ -31,8 +33,10 @@ class Network(Learner):
 
     vocabulary: Vocabulary
     seed: int
+    next_seed: int | None = None
+    has_met_chance = False
     wording: Wording = PLAIN
-    _shared = frozenset({"vocabulary", "seed", "wording", "_genes"})
+    _shared = frozenset({"vocabulary", "seed", "next_seed", "has_met_chance", "wording", "_genes"})
 
     def __init__(self, source: "Network") -> None:
         super().__init__()
@@ -81,6 +85,16 @@ class Network(Learner):
     def n_subnodes(self) -> int:
         """How many alternatives each node has, between which Sarsa chooses."""
         return self._genes.shape[1]
+
+    @property
+    def episode_seed(self) -> int:
+        """The seed of the episode that scores it: the one that earned its fitness, or else the one that it awaits."""
+        return self.seed if self.next_seed is None or self.fitness.valid else self.next_seed
+
+    def _on_first_fitness(self) -> None:
+        if self.next_seed is not None:
+            self.seed = self.next_seed
+            self.next_seed = None
 
     def validate(self) -> None:
         """Check the genes, as is wise after changing them by hand.

@@ -31,6 +31,7 @@ class Environment:
         sarsa: How its networks learn unless the user asks for something else.
         grows_networks: Whether `register` grows them from the smallest, with the graph operators.
         is_bundled: Whether this package chose its node set.
+        is_deterministic: Whether it is known that a frozen network always scores the same. If not, loops find out.
     """
 
     nodeset: NodeSet
@@ -38,6 +39,7 @@ class Environment:
     sarsa: Learning = Sarsa()
     grows_networks = False
     is_bundled = False
+    is_deterministic = False
 
     def for_vocabulary(self, vocabulary: Vocabulary) -> "Environment":
         """Find where a saved network can be played.
@@ -62,7 +64,7 @@ class Environment:
 
         Args:
             networks: The genes of each. All have as many sub-nodes.
-            seeds: One for each network, to drive its exploration.
+            seeds: One for each network, to drive its exploration and whatever else is random.
             learning: The learning rule, or None for a frozen walk, which neither explores nor learns.
             objectives: What to measure.
             n_threads: How many threads may be used.

@@ -1,7 +1,9 @@
 """Problems written as plain Python functions."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+import random
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from deap_gnp.engine.checked import section
 from deap_gnp.engine.genes import Record
 from deap_gnp.engine.learning_rule import LearningRule
+from deap_gnp.engine.rng import SEED_BITS
 from deap_gnp.engine.sarsa import Learning, rule_of
 from deap_gnp.engine.stepper import Walk
 from deap_gnp.engine.world import BASE_STATE, CONTINUE
@@ -17,7 +20,7 @@ from deap_gnp.environments.tracing import Tracing, Visit
 from deap_gnp.network import Network
 from deap_gnp.nodes import Function, NodeSet
 from deap_gnp.support import checks
-from deap_gnp.support.seeds import seeded_globally
+from deap_gnp.support.seeds import borrowed_random
 
 Result: TypeAlias = Any  # whatever a function of the user's returns
 
@@ -172,8 +175,8 @@ class Simulation(Environment):
     Args:
         nodeset: The judgments and actions, as Python callables.
         episode: Takes an `Agent`, steps it, and returns the "score": a number, or a sequence with one for each case.
-            It may instead return a dict, whose keys are then the objectives. While it runs, `random` is seeded from
-            the network, so that a score can be replayed in any process.
+            It may instead return a dict, whose keys are then the objectives. While it runs, `random` and NumPy's global
+            generator are seeded from the network, so that rivals can meet the same episode, in any process.
         n_agents: Successive calls of the agent are the turns of so many agents, each at a node of its own.
 
     Example:
@@ -202,24 +205,39 @@ class Simulation(Environment):
         """Play one episode with each network, as `Environment.play` describes, on one thread."""
         learnt = []
         results = []
-        for genes, seed in zip(networks, seeds.tolist(), strict=True):
-            agent, result = self._play(Network.from_genes(genes, self.nodeset.vocabulary, seed), learning, trace=False)
-            learnt.append(agent.genes)
-            results.append(result)
+        with _borrowed_generators():
+            for genes, seed in zip(networks, seeds.tolist(), strict=True):
+                network = Network.from_genes(genes, self.nodeset.vocabulary, seed)
+                agent, result = self._play(network, learning, trace=False)
+                learnt.append(agent.genes)
+                results.append(result)
         measures = [np.array([_measure(objective, result) for result in results], float) for objective in objectives]
         return learnt, measures
 
     def trace(self, network: Network) -> list[Visit]:
         """Return the visits of one frozen episode, as `Environment.trace` describes."""
-        agent, _ = self._play(network, None, trace=True)
+        with _borrowed_generators():
+            agent, _ = self._play(network, None, trace=True)
         return agent.path
 
     def _play(self, network: Network, learning: LearningRule | None, trace: bool) -> tuple[Agent, Result]:
         agent = Agent(network, self.nodeset, learning, self.n_agents, trace)
-        with seeded_globally(network.seed):
-            result = self.episode(agent)
+        random.seed(network.seed)
+        np.random.seed(network.seed % 2**SEED_BITS)  # the user's episode may draw from it
+        result = self.episode(agent)
         agent.restart()
         return agent, result
+
+
+@contextmanager
+def _borrowed_generators() -> Iterator[None]:
+    """Give the caller's states of `random` and of NumPy's global generator back after a block that seeds them."""
+    with borrowed_random():
+        outside = np.random.get_state(legacy=False)
+        try:
+            yield
+        finally:
+            np.random.set_state(outside)
 
 
 def _measure(objective: Objective, result: Result) -> Result:

@@ -64,6 +64,7 @@ class CompiledEnvironment(Environment):
         self.nodeset = nodeset
         self.world = world
         self.is_bundled = jit.is_bundled(type(world))
+        self.is_deterministic = self.is_bundled
         self.n_agents = checks.whole("n_agents", n_agents, 1, MAX_AGENTS)
         self.max_steps = math.inf if self.is_bundled else checks.whole("max_steps", max_steps, 1)
         self.state = {**BASE_STATE, **(state or {})}

@@ -9,7 +9,7 @@ import numpy as np
 from deap_gnp.engine.genes import Records
 from deap_gnp.engine.jit import kernel
 from deap_gnp.engine.learning_rule import LearningRule
-from deap_gnp.engine.sarsa import Learning, rule_of, scoring_of
+from deap_gnp.engine.sarsa import Learning, chooses_subnodes, rule_of, scoring_of
 from deap_gnp.environments.base import Environment, Objective, check_vocabulary
 from deap_gnp.learning import BatchEvaluator, Score
 from deap_gnp.network import Network
@@ -70,6 +70,24 @@ class Evaluator(BatchEvaluator):
         self.episodes = 0
         self.most_episodes = _GREEDY_EPISODES if self._scoring == "greedy" else 1
 
+    @property
+    def world_may_be_random(self) -> bool:
+        """Whether episodes or objectives run a user's code, which may draw random numbers."""
+        return not self.environment.is_deterministic or any(map(callable, self.objectives))
+
+    def is_random(self, network: Network) -> bool | None:
+        """Tell whether a network's score depends on chance.
+
+        Args:
+            network: A network of the environment's node set.
+
+        Returns:
+            None if only playing can tell.
+        """
+        if self._scoring == "online" and chooses_subnodes(self.sarsa) and network.n_subnodes > 1:
+            return True
+        return None if self.world_may_be_random else False
+
     def batch(self, individuals: Sequence[Network]) -> list[Score]:
         """Evaluate many networks at once.
 
@@ -102,7 +120,7 @@ class Evaluator(BatchEvaluator):
 
     def _evaluate(self, networks: list[Network]) -> tuple[list[np.ndarray], np.ndarray]:
         """Return the genes to keep for each network, and a row of its objectives."""
-        seeds = np.array([network.seed for network in networks])
+        seeds = np.array([network.episode_seed for network in networks])
         online_rule = self._learning if self._scoring == "online" else None
         genes, values = self._score([network.genes for network in networks], seeds, online_rule)
         fitness = getattr(networks[0], "fitness", None)
@@ -111,7 +129,8 @@ class Evaluator(BatchEvaluator):
             raise ValueError(f"the fitness has {len(weights)} weights, but objectives= gives {values.shape[1]} values")
         if self._scoring == "greedy" and networks[0].n_subnodes > 1:
             learners = [i for i, network in enumerate(networks) if fitness is None or not network.fitness.valid]
-            for index, new_genes, new_values in self._learn(learners, genes, seeds):
+            own_seeds = np.array([network.seed for network in networks])
+            for index, new_genes, new_values in self._learn(learners, genes, own_seeds, seeds):
                 improvement = (new_values[0] - values[index, 0]) * weights[0]
                 if improvement > 0:
                     genes[index] = new_genes
@@ -119,13 +138,13 @@ class Evaluator(BatchEvaluator):
         return genes, values
 
     def _learn(
-        self, learners: list[int], genes: list[np.ndarray], seeds: np.ndarray
+        self, learners: list[int], genes: list[np.ndarray], own_seeds: np.ndarray, seeds: np.ndarray
     ) -> list[tuple[int, np.ndarray, np.ndarray]]:
         """Return the index, genes and values of each learner whose frozen walk an episode of learning has changed."""
         if not learners:
             return []
         own_genes = [genes[i] for i in learners]
-        explored, _ = self.environment.play(own_genes, seeds[learners], self._learning, (), self.n_threads)
+        explored, _ = self.environment.play(own_genes, own_seeds[learners], self._learning, (), self.n_threads)
         self.episodes += len(learners)
         changed = {i: new for i, new in zip(learners, explored, strict=True) if _walk_differs(genes[i], new)}
         if not changed:

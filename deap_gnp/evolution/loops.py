@@ -1,27 +1,20 @@
 """Loops in DEAP's style, for any kind of individual."""
 
 import heapq
-import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from operator import attrgetter
 
 from deap import base, tools
 
-from deap_gnp.learning import HasFitness, IndividualT
+from deap_gnp.evolution.referee import Referee
+from deap_gnp.learning import IndividualT
 from deap_gnp.support import checks
-from deap_gnp.support.seeds import stream
 
 # Called after each generation with the population and the logbook. The loop stops if it returns a true value.
 Callback = Callable[[list[IndividualT], tools.Logbook], object]
 
 _ROUNDING = 1e-9  # by which shares that add up to 1 may exceed it
-
-N_STARTS = 8  # a climb starts from the best of so many random individuals
-# A long climb seldom improves, so little is lost by larger broods, which are evaluated faster.
-_EVALUATIONS_PER_MUTANT = 100  # a brood gains a mutant each time the climb has spent so many
-_MAX_BROOD = 64
-_PATIENCE_SCALE = 100_000  # patience is at least the square of the search's evaluations, divided by this
 
 
 def eaElitist(
@@ -41,6 +34,9 @@ def eaElitist(
 
     Each generation is the `n_elites` best, unchanged; the share `cxpb` by crossover; the share `mutpb` by mutation, as
     far as there is room; and copies of selected parents for any rest. 300 with 0.4 and 0.6 gives 1, 120 and 179.
+
+    Where networks' episodes prove to be random, each whole generation, elite included, plays the same fresh episode.
+    The hall of fame is then chosen anew at the end, and its fitnesses are means over episodes that did not choose it.
 
     Args:
         population: The first generation, of any kind of individual. The list is changed in place.
@@ -80,100 +76,18 @@ def eaElitist(
     return run_generations(population, toolbox, breed, ngen, stats, halloffame, verbose, callback)
 
 
-def eaClimb(
-    toolbox: base.Toolbox,
-    max_evaluations: int,
-    stats: tools.Statistics | None = None,
-    halloffame: tools.HallOfFame | None = None,
-    verbose: bool = __debug__,
-    *,
-    population: Sequence[IndividualT] = (),
-    brood: int = 4,
-    patience: int = 300,
-    slack: float = 0.05,
-    callback: Callback | None = None,
-) -> tuple[list[IndividualT], tools.Logbook]:
-    """Maximise the first weighted objective by hill climbing with restarts.
-
-    One parent has a brood of mutants, and the best replaces it unless that is much worse. Broods grow as a climb
-    gets longer. A climb ends when it has not improved for `patience` evaluations, which lengthens from about 5,000
-    evaluations on: so a short search tries many starts, and a long one goes deep.
-
-    Args:
-        toolbox: With `population`, `mutate` and `evaluate`, for any kind of individual.
-        max_evaluations: The budget of all climbs together.
-        stats: What to record of each brood.
-        halloffame: Updated with each.
-        verbose: Whether to print each record.
-        population: Where the first climb starts; by default from random individuals, as later climbs do.
-        brood: The fewest mutants at a time.
-        patience: The fewest evaluations without improvement that end a climb.
-        slack: The loss that is accepted about one time in three, as a share of what the climb has gained. It fades as
-            the climb gets longer than `patience`.
-        callback: Called with the brood and the logbook after each brood. A true result stops the search.
-
-    Returns:
-        The best of each climb, best first; and the logbook, with a record for each brood.
-
-    Raises:
-        ValueError: If `max_evaluations` is below 1.
-    """
-    checks.whole("max_evaluations", max_evaluations, 1)
-    log = Log(toolbox, stats, halloffame, verbose, callback)
-    peaks: list[IndividualT] = []
-    while log.evaluations < max_evaluations and not log.stopped:
-        if population and not peaks:
-            starts = list(population)
-        else:
-            starts = list(toolbox.population(n=min(N_STARTS, max_evaluations - log.evaluations)))
-        peaks.append(_climb(starts, log, max_evaluations, brood, patience, slack))
-    return sorted(peaks, key=_height, reverse=True), log.book
-
-
-def _climb(
-    starts: list[IndividualT], log: "Log", max_evaluations: int, brood: int, patience: int, slack: float
-) -> IndividualT:
-    """Climb from the best of `starts` until patience or the budget runs out, and return the best individual met."""
-    began_at = improved_at = log.evaluations
-    log.evaluate(starts)
-    parent = peak = max(starts, key=_height)
-    start_height = statistics.median(map(_height, starts))
-    while log.evaluations < max_evaluations and not log.stopped:
-        if log.evaluations - improved_at >= max(patience, log.evaluations**2 / _PATIENCE_SCALE):
-            break
-        grown_brood = min(_MAX_BROOD, (log.evaluations - began_at) // _EVALUATIONS_PER_MUTANT)
-        size = min(max(brood, grown_brood), max_evaluations - log.evaluations)
-        mutants = [_mutant(parent, log.toolbox) for _ in range(size)]
-        log.evaluate(mutants)
-        best = max(mutants, key=_height)
-
-        # As in simulated annealing, a loss is accepted with the probability exp(-loss / temperature).
-        cooling = min(1, patience / (log.evaluations - began_at))
-        temperature = slack * (_height(peak) - start_height) * cooling
-        if _height(best) >= _height(parent) - temperature * stream.expovariate(1):
-            parent = best
-        if _height(best) > _height(peak):
-            peak = best
-            improved_at = log.evaluations
-    return peak
-
-
-def _mutant(parent: IndividualT, toolbox: base.Toolbox) -> IndividualT:
+def mutant_of(parent: IndividualT, toolbox: base.Toolbox) -> IndividualT:
+    """Return a mutated copy, which has no fitness yet."""
     child = toolbox.mutate(toolbox.clone(parent))[0]
     del child.fitness.values
     return child
-
-
-def _height(individual: HasFitness) -> float:
-    """Return the first objective, signed so that higher is better."""
-    return individual.fitness.wvalues[0]
 
 
 @dataclass
 class Log:
     """What every loop does with a generation: evaluate it, record it, and ask whether to go on."""
 
-    toolbox: base.Toolbox
+    referee: Referee
     stats: tools.Statistics | None
     halloffame: tools.HallOfFame | None
     verbose: bool
@@ -185,19 +99,32 @@ class Log:
     def __post_init__(self) -> None:
         self.book.header = ["gen", "nevals", *(self.stats.fields if self.stats else [])]
 
+    @property
+    def toolbox(self) -> base.Toolbox:
+        """The loop's own."""
+        return self.referee.toolbox
+
     def evaluate(self, population: list[IndividualT]) -> None:
         """Evaluate those that need it, and record the generation."""
-        self.record(population, evaluate_invalid(population, self.toolbox))
+        self.referee.score(population)
+        self.record(population)
 
-    def record(self, population: list[IndividualT], nevals: int) -> None:
-        """Record a generation that cost so many evaluations."""
-        self.evaluations += nevals
+    def record(self, population: list[IndividualT]) -> None:
+        """Record a generation and the evaluations since the last."""
+        nevals = self.referee.evaluations - self.evaluations
+        self.evaluations = self.referee.evaluations
         if self.halloffame is not None:
             self.halloffame.update(population)
         self.book.record(gen=len(self.book), nevals=nevals, **(self.stats.compile(population) if self.stats else {}))
         if self.verbose:
             print(self.book.stream)
         self.stopped = bool(self.callback and self.callback(population, self.book))
+
+    def close(self, population: list[IndividualT]) -> None:
+        """After the last generation, take the luck out of the hall of fame."""
+        if self.referee.is_random and self.halloffame is not None:
+            self.referee.settle(self.halloffame, population)
+            self.book[-1]["nevals"] += self.referee.evaluations - self.evaluations
 
 
 def run_generations(
@@ -213,17 +140,10 @@ def run_generations(
     """Evaluate and record the population, then `ngen` times replace it, in place, by what `breed` makes of it."""
     checks.whole("the population size", len(population), 1, checks.MAX_POPULATION)
     checks.whole("ngen", ngen, 0)
-    log = Log(toolbox, stats, halloffame, verbose, callback)
+    log = Log(Referee(toolbox), stats, halloffame, verbose, callback)
     log.evaluate(population)
     while len(log.book) <= ngen and not log.stopped:
         population[:] = breed(population)
         log.evaluate(population)
+    log.close(population)
     return population, log.book
-
-
-def evaluate_invalid(individuals: Sequence[HasFitness], toolbox: base.Toolbox) -> int:
-    """Give a fitness to those that lack one, and return how many they were."""
-    invalid = [individual for individual in individuals if not individual.fitness.valid]
-    for individual, values in zip(invalid, toolbox.map(toolbox.evaluate, invalid), strict=True):
-        individual.fitness.values = values
-    return len(invalid)

@@ -5,7 +5,8 @@ from collections.abc import Hashable
 
 from deap import base, tools
 
-from deap_gnp.evolution.loops import Callback, IndividualT, Log, evaluate_invalid
+from deap_gnp.evolution.loops import Callback, IndividualT, Log
+from deap_gnp.evolution.referee import Referee
 from deap_gnp.support import checks
 from deap_gnp.support.seeds import stream
 
@@ -28,7 +29,8 @@ def eaNiches(
 
     Besides the usual functions, the toolbox needs two that `register` provides: `identity(individual)`, a hashable
     value that equal individuals share; and `niche(individual)`, one that similar individuals share. Survivors keep
-    their fitness, so this loop is for problems whose episodes are not random.
+    their fitness, unless episodes prove to be random: then they play each brood's fresh episode too, and the hall of
+    fame is chosen anew at the end, as in `eaElitist`.
 
     Args:
         population: The first generation. It is changed in place, and its size is that of each brood.
@@ -52,18 +54,19 @@ def eaNiches(
     checks.probability("cxpb", cxpb)
     checks.whole("ngen", ngen, 0)
     checks.whole("per_niche", per_niche, 1)
-    log = Log(toolbox, stats, halloffame, verbose, callback)
+    log = Log(Referee(toolbox), stats, halloffame, verbose, callback)
     seen: set[int] = set()
     ranked: list[tuple[IndividualT, Hashable]] = []
     children = [individual for individual in population if _is_new(individual, toolbox, seen)]
     while children:
-        nevals = evaluate_invalid(children, toolbox)
+        log.referee.score([survivor for survivor, _ in ranked] + children)
         ranked = _survivors(ranked + [(child, toolbox.niche(child)) for child in children], per_niche)[:size]
         population[:] = [individual for individual, _ in ranked]
-        log.record(population, nevals)
+        log.record(population)
         if log.stopped or len(log.book) > ngen:
             break
         children = _breed(population, toolbox, cxpb, size, seen)
+    log.close(population)
     return population, log.book
 
 

@@ -9,8 +9,10 @@ from deap import base, tools
 
 from deap_gnp.engine.sarsa import Sarsa
 from deap_gnp.environments.base import Environment, Objective
+from deap_gnp.evolution.climbing import N_STARTS, run_climbs
 from deap_gnp.evolution.evaluation import Evaluator
-from deap_gnp.evolution.loops import N_STARTS, Callback, eaClimb
+from deap_gnp.evolution.loops import Callback, Log
+from deap_gnp.evolution.referee import Referee
 from deap_gnp.evolution.toolbox import register_batches
 from deap_gnp.network import Individual, Network
 from deap_gnp.nodes import NodeSet
@@ -36,9 +38,11 @@ class Result(NamedTuple):
     """What `evolve` found.
 
     Attributes:
-        best: The fittest network, with its `fitness`.
+        best: The fittest network, with its `fitness`. Where episodes are random, that is its mean over fresh ones,
+            which had no part in choosing it.
         evaluations: The episodes that were simulated.
-        logbook: A record for each brood, with the `evaluations` so far and the `max` fitness so far.
+        logbook: A record for each brood, with the `evaluations` so far and the `max` fitness so far. Where
+            episodes are random, `max` is the current parent's mean instead, and in the last record that of `best`.
     """
 
     best: Network
@@ -84,10 +88,12 @@ def evolve(
 ) -> Result:
     """Find a network that maximises one objective, by `eaClimb` with `mutMixed`.
 
+    It finds out for itself whether episodes are random, by replaying a few of its best networks.
+
     Args:
         environment: The problem.
         max_evaluations: The episodes that may be simulated, learning ones included.
-        target: Stop at this fitness.
+        target: Stop at this fitness. Where episodes are random, the mean of fresh ones must clearly reach it.
         seed: Makes the run repeatable. By default one is drawn from `random`.
         objective: One of the environment's measures, or a function of how an episode ended. By default, its own.
         parsimony: Subtracted from the fitness for each node visited.
@@ -119,10 +125,14 @@ def evolve(
     toolbox.register("mutate", mutMixed)
     register_batches(toolbox)
 
+    referee = Referee(toolbox, max_evaluations, target, evaluator)
     best = -math.inf
 
     def is_done(brood: list[Network], logbook: tools.Logbook) -> bool:
         nonlocal best
+        if referee.is_random:  # racing sees to the target and the budget, and puts the parent first
+            logbook[-1].update(evaluations=evaluator.episodes, max=brood[0].fitness.values[0])
+            return bool(callback and callback(brood, logbook))
         best = max(best, *(individual.fitness.values[0] for individual in brood))
         logbook[-1].update(evaluations=evaluator.episodes, max=best)
         next_cost = max_episodes_per_network * max(N_STARTS, len(brood) + 1)
@@ -132,11 +142,12 @@ def evolve(
 
     with seeded(seed):
         start = [Individual(network) for network in population]
-        peaks, logbook = eaClimb(toolbox, max_evaluations, verbose=False, population=start, callback=is_done)
-    logbook.header += ["evaluations", "max"]
+        log = Log(referee, stats=None, halloffame=None, verbose=False, callback=is_done)
+        peaks = run_climbs(log, start)
+    log.book.header += ["evaluations", "max"]
     if peaks[0].fitness.values[0] < target < math.inf and not environment.is_bundled:
         _note_short_steps(environment.nodeset)
-    return Result(peaks[0], evaluator.episodes, logbook)
+    return Result(peaks[0], evaluator.episodes, log.book)
 
 
 def _note_short_steps(nodeset: NodeSet) -> None:

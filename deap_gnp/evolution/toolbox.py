@@ -9,7 +9,7 @@ from deap import base, tools
 from deap_gnp.engine.sarsa import Learning, Sarsa, chooses_subnodes
 from deap_gnp.environments.base import Environment, Objective
 from deap_gnp.evolution.evaluation import USUAL, Evaluator
-from deap_gnp.learning import batch_map, clone
+from deap_gnp.learning import Item, batch_map, clone
 from deap_gnp.network import Network
 from deap_gnp.operators.crossover import cxUniform
 from deap_gnp.operators.generation import check_size, genRandom
@@ -17,6 +17,7 @@ from deap_gnp.operators.graph.kinship import identity, niche
 from deap_gnp.operators.graph.variation import cxQuestion, genSmall, mutGraph
 from deap_gnp.operators.mutation import mutUniform
 from deap_gnp.support import checks
+from deap_gnp.support.seeds import peek
 
 _JUDGMENT_NODES = 20
 _PROCESSING_NODES = 10
@@ -39,6 +40,9 @@ def register(
     For a market, networks grow from the smallest, by `genSmall`, `mutGraph` and `cxQuestion`. For other problems, for
     the paper's preset, or if you give a number of nodes, they keep their size, and the operators are the paper's:
     `genRandom`, `mutUniform` and `cxUniform`. It also registers `identity` and `niche`, for `eaNiches`.
+
+    Where episodes are random, the networks of one `population` call meet the same ones. So do the children of one
+    generation of `eaSimple`, and each generation's are fresh.
 
     Args:
         toolbox: The DEAP toolbox to fill. Register `select` yourself.
@@ -91,6 +95,10 @@ def register(
     toolbox.register("identity", identity)
     toolbox.register("niche", niche)
     register_batches(toolbox)
+    if evaluator.world_may_be_random:
+        toolbox.register("population", _population_of_rivals, toolbox.individual)
+        if getattr(toolbox.clone, "func", None) is clone:
+            toolbox.register("clone", _clone_as_rival)
 
 
 def register_batches(toolbox: base.Toolbox) -> None:
@@ -102,5 +110,25 @@ def register_batches(toolbox: base.Toolbox) -> None:
             toolbox.register(name, faster)
 
 
-def _population(individual: Callable[[], object], n: int) -> list[object]:
+def _population(individual: Callable[[], Item], n: int) -> list[Item]:
     return [individual() for _ in range(checks.whole("the population size", n, 0, checks.MAX_POPULATION))]
+
+
+def _population_of_rivals(individual: Callable[[], Network], n: int) -> list[Network]:
+    networks = _population(individual, n)
+    seed = peek()
+    for network in networks:
+        network.next_seed = seed
+    return networks
+
+
+def _clone_as_rival(individual: Item) -> Item:
+    """Copy a network, and name the episode that it will play if it is changed.
+
+    `eaSimple` copies a whole generation with no random draw in between, so all its children get the same seed. That
+    travels with each of them, and so reaches any process.
+    """
+    twin = clone(individual)
+    if isinstance(twin, Network):
+        twin.next_seed = peek()
+    return twin

@@ -47,6 +47,12 @@ def resolve(seed: int | None) -> int:
     return stream.getrandbits(_SEED_BITS) if seed is None else checks.whole("seed", seed, 0)
 
 
+def peek() -> int:
+    """Return a seed that stays the same until `stream` is next drawn from, without drawing from it."""
+    _, words, _ = stream.getstate()
+    return hash(words) % 2**_SEED_BITS  # the hash of whole numbers is the same in every process
+
+
 @contextmanager
 def seeded(seed: int | None) -> Iterator[None]:
     """Run a block in which `stream` is a generator of its own."""
@@ -60,11 +66,10 @@ def seeded(seed: int | None) -> Iterator[None]:
 
 
 @contextmanager
-def seeded_globally(seed: int) -> Iterator[None]:
-    """Seed the global `random` for a user's own code, and give the caller's state back. Other threads' blocks wait."""
+def borrowed_random() -> Iterator[None]:
+    """Run a block that seeds the global `random`, and give the caller's state back. Other threads' blocks wait."""
     with _global_random_lock:
         outside = random.getstate()
-        random.seed(seed)
         try:
             yield
         finally:

@@ -36,7 +36,7 @@ _OBJECTIVES = ("profit", "sharpe", "sortino")
 _PRESET: Any = "as the preset has it"  # tells a `sarsa` that was left out from one that is None
 _EVALUATIONS = 60_000
 _LEAST_EVALUATIONS = 20
-_PAPER_EVALUATIONS = 300 + 299 * 299  # 300 generations of 300, in which the elite is not evaluated again
+_PAPER_EVALUATIONS = 300 * 300  # generations of networks, each of which trades, the elite too
 
 
 @lists_market_options
@@ -55,7 +55,7 @@ class Trader:
         **options: The preset, the broker's terms, shorting and indicators, as `MarketOptions` lists them.
 
     Attributes:
-        history_: The best fitness so far, by the episodes spent, for each generation.
+        history_: The best fitness of each generation, by the episodes spent. It can fall only if networks explore.
 
     Raises:
         ValueError: If a setting is unknown or out of range.

@@ -33,6 +33,7 @@ class Scoring(Environment):
         self.setup = simulators[0].setup
         self.nodeset = simulators[0].nodeset
         self.sarsa = simulators[0].sarsa
+        self.is_deterministic = True
         self.grows_networks = simulators[0].grows_networks
         if objective == "growth":
             self.unit = 1 / len(simulators)

@@ -7,6 +7,7 @@ from typing import Any
 from deap import base, tools
 
 from deap_gnp.engine.sarsa import Learning, chooses_subnodes
+from deap_gnp.evolution.evaluation import Evaluator
 from deap_gnp.evolution.loops import eaElitist
 from deap_gnp.evolution.niches import eaNiches
 from deap_gnp.evolution.toolbox import register
@@ -36,7 +37,7 @@ class Task:
         sarsa: How networks learn. With None, the committee keeps its shares too.
         n_jobs: The cores to use.
         progress: Called with the share of the budget that is spent.
-        history: After each generation, the episodes spent and the best fitness so far.
+        history: After each generation, the episodes spent and the best fitness in it.
     """
 
     scoring: Scoring
@@ -60,7 +61,8 @@ class Task:
         if method == "gnp" and self.scoring.objective != "growth" and not chooses_subnodes(self.sarsa):
             # Learning seeks profit. Where the user seeks something else, fixed actions may serve better.
             population[::2] = [Individual(genSmall(self.scoring.nodeset)) for _ in population[::2]]
-        is_spent = self._bookkeeper(toolbox, size)
+        explores = method == "gnp" and evaluator.is_random(population[0])  # and so survivors trade again
+        is_spent = self._bookkeeper(toolbox, 2 * size if explores else size)
         eaNiches(population, toolbox, CROSSOVER, self.budget, verbose=False, callback=is_spent)
         return self._elect(population)
 
@@ -72,24 +74,37 @@ class Task:
     def _follow_the_paper(self) -> Individual:
         toolbox = self._gnp_toolbox()
         toolbox.register("select", selTournament, tournsize=_PAPER_TOURNAMENT)
-        population = toolbox.population(min(POPULATION, self.budget // toolbox.evaluate.func.most_episodes))
-        is_spent = self._bookkeeper(toolbox, len(population) - 1)
+        evaluator = toolbox.evaluate.func
+        population = toolbox.population(min(POPULATION, self.budget // (2 * evaluator.most_episodes)))
+        explores = evaluator.is_random(population[0])
+        # Exploring networks all trade in each generation, and once more at the end.
+        is_spent = self._bookkeeper(toolbox, 2 * len(population) if explores else len(population) - 1)
         eaElitist(population, toolbox, *_PAPER_SHARES, self.budget, verbose=False, callback=is_spent)
+        if explores:
+            self._score_frozen(population, evaluator.episodes)
         return tools.selBest(population, 1)[0]
 
+    def _score_frozen(self, population: list[Individual], spent: int) -> None:
+        """Score networks as they will trade after training, when no exploration can be lucky for them."""
+        scores = Evaluator(self.scoring, sarsa=None, n_jobs=self.n_jobs).batch(population)
+        for network, score in zip(population, scores, strict=True):
+            network.fitness.values = score
+        self._note(spent + len(population), max(scores)[0])
+
     def _bookkeeper(self, toolbox: base.Toolbox, size: int) -> Callable[[list[Any], tools.Logbook], bool]:
-        """Return a callback that records each generation, and stops before one of `size` could overspend."""
+        """Return a callback that records each generation, and stops before `size` more evaluations could overspend."""
         evaluator = toolbox.evaluate.func
 
         def is_spent(population: list[Any], _: tools.Logbook) -> bool:
-            fitnesses = [individual.fitness.wvalues[0] for individual in population]
-            earlier_best = [fitness for _, fitness in self.history[-1:]]
-            self.history.append((evaluator.episodes, max(fitnesses + earlier_best)))
-            if self.progress:
-                self.progress(min(1.0, evaluator.episodes / self.budget))
+            self._note(evaluator.episodes, max(individual.fitness.wvalues[0] for individual in population))
             return evaluator.episodes + size * evaluator.most_episodes > self.budget
 
         return is_spent
+
+    def _note(self, episodes: int, best_fitness: float) -> None:
+        self.history.append((episodes, best_fitness))
+        if self.progress:
+            self.progress(min(1.0, episodes / self.budget))
 
     def _elect(self, ranked: list[Any]) -> Committee:
         committee = self._committee(ranked[:COMMITTEE])
