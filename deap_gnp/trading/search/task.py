@@ -1,5 +1,6 @@
 """A `Trader`'s search: a toolbox, a loop that spends the budget, and a committee of the best."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +11,7 @@ from deap_gnp.engine.sarsa import Learning, chooses_subnodes
 from deap_gnp.evolution.evaluation import Evaluator
 from deap_gnp.evolution.loops import eaElitist
 from deap_gnp.evolution.niches import eaNiches
+from deap_gnp.evolution.referee import height
 from deap_gnp.evolution.toolbox import register
 from deap_gnp.network import Individual
 from deap_gnp.operators.graph.variation import genSmall
@@ -76,13 +78,24 @@ class Task:
         toolbox.register("select", selTournament, tournsize=_PAPER_TOURNAMENT)
         evaluator = toolbox.evaluate.func
         population = toolbox.population(min(POPULATION, self.budget // (2 * evaluator.most_episodes)))
+        size = len(population)
         explores = evaluator.is_random(population[0])
-        # Exploring networks all trade in each generation, and once more at the end.
-        is_spent = self._bookkeeper(toolbox, 2 * len(population) if explores else len(population) - 1)
-        eaElitist(population, toolbox, *_PAPER_SHARES, self.budget, verbose=False, callback=is_spent)
-        if explores:
-            self._score_frozen(population, evaluator.episodes)
-        return tools.selBest(population, 1)[0]
+        # Exploring networks all trade in each generation, and as many again in a final.
+        is_spent = self._bookkeeper(toolbox, 2 * size if explores else size - 1)
+        elites: list[Individual] = []
+
+        def keep_elite(generation: list[Individual], logbook: tools.Logbook) -> bool:
+            elites.append(toolbox.clone(max(generation, key=height)))
+            return is_spent(generation, logbook)
+
+        eaElitist(population, toolbox, *_PAPER_SHARES, self.budget, verbose=False, callback=keep_elite)
+        if not explores:
+            return elites[-1]
+        # A whole generation can come to rely on exploration for its trades, so earlier elites get up to half the places.
+        earlier = elites[: -1 : math.ceil(2 * len(elites) / size)]
+        finalists = tools.selBest(population, size - len(earlier)) + earlier
+        self._score_frozen(finalists, evaluator.episodes)
+        return max(finalists, key=height)
 
     def _score_frozen(self, population: list[Individual], spent: int) -> None:
         """Score networks as they will trade after training, when no exploration can be lucky for them."""
