@@ -91,7 +91,7 @@ class Task:
         eaElitist(population, toolbox, *_PAPER_SHARES, self.budget, verbose=False, callback=keep_elite)
         if not explores:
             return elites[-1]
-        # A whole generation can come to rely on exploration for its trades, so earlier elites get up to half the places.
+        # A whole generation can come to rely on exploration for its trades, so earlier elites compete too.
         earlier = elites[: -1 : math.ceil(2 * len(elites) / size)]
         finalists = tools.selBest(population, size - len(earlier)) + earlier
         self._score_frozen(finalists, evaluator.episodes)
