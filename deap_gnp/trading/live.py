@@ -9,7 +9,7 @@ from deap_gnp.formats.outline import outline
 from deap_gnp.network import Network
 from deap_gnp.trading import clock
 from deap_gnp.trading.data.prices import date_text
-from deap_gnp.trading.simulation.committee import Committee
+from deap_gnp.trading.simulation.committee import Committee, Decision
 from deap_gnp.trading.simulation.holdout import span_to_test
 from deap_gnp.trading.simulation.imx_world import RuleState
 from deap_gnp.trading.simulation.setup import Setup
@@ -83,20 +83,34 @@ def next_signal(committee: Committee, prices: pd.DataFrame, other_instrument: bo
     record = market.record(decision.positions)
     held, wanted = np.append(before.position, record.positions)[-2:].tolist()
 
-    position = decision.positions[-1]
-    support = decision.last_shares * (decision.last_votes == position)
-    reasons = []
-    if len(committee.members) > 1:
-        reasons.append(f"{support.sum():.0%} of the vote is for being {_HOLDINGS[position]}.")
-    if setup.bets and support.sum() < 0.5:
-        reasons.append("The bets for a change are too small, or too brief, to repay its costs.")
-    leader = int(support.argmax())
+    reasons, leader = _explain_vote(decision, setup)
     reasons += _last_step(committee.members[leader][0], market, before.members[leader])
     reasons += record.ruin_notes
     if held == wanted != 0:
         reasons.append(f"The rule is already {_HOLDINGS[held]}. From cash, the order is to {_ORDERS[0, held]}.")
     order = _ORDERS.get((held, wanted), "hold")
     return Signal(wanted, order, prices.index[-1], "\n".join(reasons), name, tuple(notes))
+
+
+def _explain_vote(decision: Decision, setup: Setup) -> tuple[list[str], int]:
+    """Return the last bar's vote in words, and the number of the leading rule among those that carried it."""
+    position = decision.positions[-1]
+    favoured = position
+    if setup.bets:
+        favoured = 1 if decision.state.spells.was_rising else setup.exit_position
+    support = decision.last_shares * (decision.last_votes == favoured)
+    has_vote = len(support) > 1
+    reasons = []
+    if setup.bets:
+        bet = f"on a {'rise' if favoured == 1 else 'fall'}"
+        reasons.append(
+            f"The average bet is {bet}, as is {support.sum():.0%} of the vote." if has_vote else f"The bet is {bet}."
+        )
+    elif has_vote:
+        reasons.append(f"{support.sum():.0%} of the vote is for being {_HOLDINGS[position]}.")
+    if favoured != position:
+        reasons.append("That bet is too small, or likely to be too brief, to repay the costs of a trade.")
+    return reasons, int(support.argmax())
 
 
 def _closed_bars(setup: Setup, prices: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

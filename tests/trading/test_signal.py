@@ -8,7 +8,9 @@ import pytest
 import deap_gnp as gnp
 from deap_gnp import datasets, trading
 from deap_gnp.trading import Trader, clock
+from deap_gnp.trading.live import next_signal
 from deap_gnp.trading.simulation.account import Terms
+from deap_gnp.trading.simulation.committee import Committee
 from tests.helpers import bars
 from tests.trading.test_trader import KINDS, quick
 
@@ -37,7 +39,8 @@ def test_a_committees_test_is_the_rest_of_one_long_walk_also_when_loaded(prices,
 
 
 def test_a_rule_that_is_long_at_the_end_of_training_is_bought_at_once_and_needs_no_order(prices):
-    trader = quick(method="ga").fit(prices[:400])
+    prices = prices.mul(np.geomspace(1, 1e3, len(prices)), axis=0)  # any rule learns to hold this
+    trader = quick().fit(prices[:400])
     signal = trader.signal(prices[:400])
     assert (signal.position, signal.order) == (1, "hold")
     assert "already long" in str(signal)
@@ -101,3 +104,14 @@ def test_a_model_of_format_1_is_migrated_and_says_what_it_lacks(prices, tmp_path
 def test_positions_other_than_all_or_nothing_are_refused(positions):
     with pytest.raises(ValueError, match=r"2020-01-02: the position is|one for each bar"):
         trading.Backtest(bars([100, 101, 102]), np.array(positions), Terms(), 252)
+
+
+@pytest.mark.parametrize(("cost", "position"), [(0, 1), (0.4, 0)])
+def test_a_signal_says_when_a_bet_would_not_repay_its_costs(prices, cost, position):
+    market = trading.Market(prices[:100], cost=cost)
+    members = [(gnp.build(market.nodeset, {1: (name, 1)}), share) for name, share in [("buy", 0.7), ("sell", 0.3)]]
+    signal = next_signal(Committee(market.setup, members, False).after([market]), prices[:110], False, False)
+    assert signal.position == position
+    assert signal.reason.startswith("The average bet is on a rise, as is 70% of the vote.")
+    assert ("to repay the costs" in signal.reason) == (position == 0)
+    assert "went: buy." in signal.reason

@@ -24,10 +24,10 @@ _WALK = (
     "On the next bar it carries on from there."
 )
 _PERIODS = "RSI(5) means the RSI over 5 bars."
-_VOLATILITIES = "A volatility is the usual size of one bar's move, of late."
+_VOLATILITIES = "One volatility is the usual size of a recent bar's move."
 _LEARNT_BETS = (
-    'An action is a bet. "learn quickly: buy, expecting +0.13" had learnt, when training ended, to expect a return '
-    "of +0.13 volatilities from the next bar. It goes on learning, and may change sides."
+    'An action is a bet. "learn quickly: buy, expecting +0.13" is one that has learnt to expect a return of +0.13 '
+    "volatilities from the next bar. That was when training ended: it goes on learning, and may change sides."
 )
 _AVERAGE = (
     "The rules' bets are averaged, and the position follows that average where this is likely to repay the costs."
