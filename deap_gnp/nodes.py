@@ -284,6 +284,7 @@ class NodeSet:
         delay: int | None = None,
         name: str | None = None,
         learns: bool = False,
+        family: str | None = None,
     ) -> None:
         """Add something to do.
 
@@ -295,12 +296,13 @@ class NodeSet:
             name: By default, the function's own.
             learns: What it does follows from its Q-value, which starts at 0 in each episode. Add such actions after
                 the others. Mutation never puts one in the place of an action that does not learn, or the reverse.
+            family: A name for actions that learn in a like way. `eaNiches` keeps some networks of each family.
 
         Raises:
             ValueError: If the name is missing or taken, the range is not a finite (low, high), or `delay` is below 1.
         """
         action = _describe(function, name, ("",), self.time_limit if delay is None else delay, parameter)
-        self._add(self.actions, replace(action, learns=bool(learns)), function)
+        self._add(self.actions, replace(action, learns=bool(learns), family=family), function)
 
     @property
     def vocabulary(self) -> Vocabulary:

@@ -6,6 +6,7 @@ from .data.prices import read_prices as read_prices
 from .live import Signal as Signal
 from .search import ga as ga
 from .search import gp as gp
+from .search.no_edge import no_edge as no_edge
 from .simulation.backtest import Backtest as Backtest
 from .simulation.bets import FullFeedback as FullFeedback
 from .simulation.market import Market as Market

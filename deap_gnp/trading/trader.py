@@ -342,7 +342,7 @@ class Trader:
 
 
 def _rule_from_data(method: str, data: Any, setup: Setup) -> Rule:
-    if method == "gnp":
+    if isinstance(data, dict):  # the rivals' committees hold a network too
         return notation.from_data(data, setup.nodeset)
     if setup.bets:
         return Strategy.from_data(data)

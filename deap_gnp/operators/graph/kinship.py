@@ -31,7 +31,8 @@ def niche(network: Network) -> int:
         network: One that has been evaluated. Only the nodes that its episode visited count.
 
     Returns:
-        A hash of those families and periods, and of the number of actions with a parameter such as a duration.
+        A hash of those families and periods, of the number of actions with a parameter such as a duration, and of the
+        family of the actions that learn.
     """
     return _niche(network.genes, network.vocabulary.table)
 
@@ -39,6 +40,7 @@ def niche(network: Network) -> int:
 @kernel
 def _niche(genes: Records, functions: Records) -> int:
     total = 0
+    way_of_learning = 0
     for node in range(1, len(genes)):
         if not is_used(genes, node):
             continue
@@ -50,4 +52,5 @@ def _niche(genes: Records, functions: Records) -> int:
             total += trait**4 * 7919 % _PRIME  # scattered, so that a sum tells its terms
         else:
             total += gene.parameter > function.low
-    return total
+            way_of_learning = max(way_of_learning, function.family * function.learns)
+    return total + way_of_learning * _PRIME**2

@@ -17,16 +17,18 @@ from deap_gnp.network import Individual
 from deap_gnp.operators.graph.variation import genSmall
 from deap_gnp.operators.selection import selTournament
 from deap_gnp.trading.search import ga, gp
+from deap_gnp.trading.search.no_edge import no_edge
 from deap_gnp.trading.search.scoring import Scoring
 from deap_gnp.trading.simulation.committee import TEMPERATURE, Committee, shares_by_fitness
 
 POPULATION = 300
-COMMITTEE = 100
+COMMITTEE = 150
 CROSSOVER = 0.25  # the share of the children
 TOURNAMENT = 3
 _LEAST_GENERATIONS = 5  # a small budget gets a smaller population, so that there is still some evolution
 _PAPER_SHARES = (0.4, 0.6)  # of crossover and of mutation
 _PAPER_TOURNAMENT = 2
+_RIVALS = {"ga": ga.toolbox, "gp": gp.toolbox}
 
 
 @dataclass
@@ -53,9 +55,7 @@ class Task:
         """Search by "gnp", "ga" or "gp", and return the committee as it stands when training ends."""
         if self.scoring.setup.paper:
             return self._committee([self._follow_the_paper()])
-        toolbox = (
-            self._gnp_toolbox() if method == "gnp" else {"ga": ga, "gp": gp}[method].toolbox(self.scoring, self.n_jobs)
-        )
+        toolbox = self._gnp_toolbox() if method == "gnp" else _RIVALS[method](self.scoring, self.n_jobs)
         toolbox.register("select", selTournament, tournsize=TOURNAMENT)
         evaluator = toolbox.evaluate.func
         size = max(2, min(POPULATION, self.budget // (_LEAST_GENERATIONS * evaluator.most_episodes)))
@@ -120,10 +120,10 @@ class Task:
             self.progress(min(1.0, episodes / self.budget))
 
     def _elect(self, ranked: list[Any]) -> Committee:
-        committee = self._committee(ranked[:COMMITTEE])
         if self.scoring.objective == "growth":
-            return committee
+            return self._committee([*ranked[:COMMITTEE], no_edge(self.scoring)])
         # An average can lack what each member has, such as the exposure that a user's objective asks for.
+        committee = self._committee(ranked[:COMMITTEE])
         best_alone = self._committee(ranked[:1])
         is_clearly_worse = self._score(committee) < self._score(best_alone) - 2 * TEMPERATURE
         return best_alone if is_clearly_worse else committee

@@ -67,7 +67,9 @@ REVERSES = (HAZARDS > 0).astype(float)
 def add_actions(nodeset: NodeSet) -> None:
     """Add an action for each kind of bet. Its parameter is its duration."""
     for bet in BETS:
-        nodeset.add_action(bet.name, parameter=range(MAX_DURATION + 1), learns=bet.learns)
+        # With these apart, a committee has rules that can turn around even if the market never did so in training.
+        family = "reversing" if bet.hazard else "steady"
+        nodeset.add_action(bet.name, parameter=range(MAX_DURATION + 1), learns=bet.learns, family=family)
 
 
 def forgetting(networks: Sequence[np.ndarray]) -> Stack:
