@@ -25,6 +25,7 @@ def test_documented_names_resolve_from_a_bare_import():
     text = re.sub(r"from \S+ import", "", "".join(page.read_text() for page in PAGES))
     pattern = r"(?<![\w./-])(?:(?:deap_)?gnp\.|(?=(?:trading|forecast)\.))(\w+(?:\.\w+)*)"
     names = {name for name in re.findall(pattern, text) if not name.endswith((".md", ".py", ".csv", ".json", ".png"))}
+    names = {name for name in names if not name.startswith(("classification", "datasets"))}  # modules to import
     names |= {"trading.ga.toolbox", "trading.gp.toolbox", "environments.SantaFeAnt"}
     # Importing a module sets it on its package, so each name gets fresh packages, with nothing set on them.
     code = f"""
@@ -37,6 +38,13 @@ for name in {sorted(names)}:
 print("all")
 """
     assert python(code) == "all"
+
+
+def test_the_rivals_can_be_the_first_names_used():
+    assert (
+        python("from deap_gnp import trading; print(trading.gp.toolbox.__name__, trading.ga.toolbox.__name__)")
+        == "toolbox toolbox"
+    )
 
 
 def test_a_name_that_the_terminal_cannot_show_does_not_lose_the_result(prices, tmp_path):

@@ -29,6 +29,7 @@ _LEARNT_BETS = (
     'An action is a bet. "learn quickly: buy, expecting +0.13" is one that has learnt to expect a return of +0.13 '
     "volatilities from the next bar. That was when training ended: it goes on learning, and may change sides."
 )
+_NO_QUESTION = "Rule 1 asks nothing: it leads because no rule that asks did clearly better in training."
 _AVERAGE = (
     "The rules' bets are averaged, and the position follows that average where this is likely to repay the costs."
 )
@@ -42,7 +43,10 @@ def how_to_read(trader: Trader) -> list[str]:
     sentences.append(f"{_PERIODS} {_VOLATILITIES}")
     if trader.method == "gnp" and isinstance(trader.sarsa, FullFeedback):
         sentences.append(_LEARNT_BETS)
-    return [*sentences, _AVERAGE]
+    sentences.append(_AVERAGE)
+    if len(trader.members_) > 1 and not trader.committee.voters[0].indicators(trader.setup):
+        sentences.append(_NO_QUESTION)
+    return sentences
 
 
 class Result(NamedTuple):

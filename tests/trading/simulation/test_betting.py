@@ -129,7 +129,7 @@ def test_the_penalty_for_each_part_of_a_network(market):
     remembers = {"in": ("buy", "stay")}
     mirrored = {"ask": question("move(1)", 0.75, "out", "in"), "stay": question("move(1)", 0.25, "out", "in")}
     changes = [
-        ({"unreached": question("gap", 0.25, "in", "out")}, 0),
+        ({"unreached": question("gap", 0.25, "in", "out")}, complexity._UNVISITED),
         ({"ask": question("move(1)", 0.25, "out", "in")}, off_centre),
         ({"ask": question("move(1)", 0.5, "out", "in", delay=2)}, complexity._DELAY),
         ({"in": {"function": "buy", "parameter": 3, "next": "ask"}}, complexity._DURATION),
