@@ -102,10 +102,9 @@ def _explain_vote(decision: Decision, setup: Setup) -> tuple[list[str], int]:
     has_vote = len(support) > 1
     reasons = []
     if setup.bets:
-        bet = f"on a {'rise' if favoured == 1 else 'fall'}"
-        reasons.append(
-            f"The average bet is {bet}, as is {support.sum():.0%} of the vote." if has_vote else f"The bet is {bet}."
-        )
+        move = "rise" if favoured == 1 else "fall"
+        average = f"On average the rules bet on a {move}. Those that do have {support.sum():.0%} of the vote."
+        reasons.append(average if has_vote else f"The rule bets on a {move}.")
     elif has_vote:
         reasons.append(f"{support.sum():.0%} of the vote is for being {_HOLDINGS[position]}.")
     if favoured != position:

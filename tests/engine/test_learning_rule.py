@@ -111,7 +111,7 @@ def test_a_choice_that_does_not_exist_is_refused(name, subnode):
 
 def test_a_trader_trains_with_it_and_loads_without_it(prices, tmp_path):
     trader = Trader(sarsa=QLearning(), seed=0, max_evaluations=100).fit(prices[:200])
-    assert trader.members_[0][0].genes["q"].any()
+    assert any(network.genes["q"].any() for network, _ in trader.members_)
     trader.save(tmp_path / "model.json")
     assert Trader.load(tmp_path / "model.json").backtest(prices).equity.equals(trader.backtest(prices).equity)
 

@@ -112,6 +112,6 @@ def test_a_signal_says_when_a_bet_would_not_repay_its_costs(prices, cost, positi
     members = [(gnp.build(market.nodeset, {1: (name, 1)}), share) for name, share in [("buy", 0.7), ("sell", 0.3)]]
     signal = next_signal(Committee(market.setup, members, False).after([market]), prices[:110], False, False)
     assert signal.position == position
-    assert signal.reason.startswith("The average bet is on a rise, as is 70% of the vote.")
+    assert signal.reason.startswith("On average the rules bet on a rise. Those that do have 70% of the vote.")
     assert ("to repay the costs" in signal.reason) == (position == 0)
     assert "went: buy." in signal.reason

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from deap_gnp.formats.graphs import to_svg
+from deap_gnp.formats.outline import questions
 from deap_gnp.network import Network
 from deap_gnp.support import page
 from deap_gnp.support.page import BLUE, GREEN, GREY, MAX_POINTS, RED, Section, line
@@ -59,10 +60,11 @@ def _sections(result: Result, test_note: str) -> Iterator[Section]:
     fitness = go.Figure(line(trader.history_.reset_index(drop=True), "best", BLUE))
     note = "Fitness is the score on the training bars that the search raises. It says nothing of the test."
     yield Section("Best fitness by generation", fitness.update_layout(height=220), note)
-    leader, _ = trader.members_[0]
-    if isinstance(leader, Network):
-        drawing = page.Drawing(to_svg(leader, trader.setup.nodeset.wording))
-        yield Section("The leading network", drawing, "Round nodes ask, square nodes act, and dashed links lead back.")
+    networks = [rule for rule, _ in trader.members_ if isinstance(rule, Network) and questions(rule)]
+    if networks:
+        drawing = page.Drawing(to_svg(networks[0], trader.setup.nodeset.wording))
+        note = "Round nodes ask, square nodes act, and dashed links lead back."
+        yield Section("The leading network that asks a question", drawing, note)
     importance = trader.importance().head(_INDICATORS_SHOWN).map("{:.0%}".format).to_frame("Share of the vote")
     yield Section("The indicators used most", importance, "A rule may use several, so the shares need not add up.")
     yield Section("The leading rules", trader.rules(most=RULES_KEPT), " ".join(how_to_read(trader)))
