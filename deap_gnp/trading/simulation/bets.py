@@ -17,6 +17,7 @@ from deap_gnp.nodes import NodeSet
 
 MAX_DURATION = 20  # the bars for which an action can overrule those that have no duration
 FIRST_POLARITY = 0.999  # not 1, from which no evidence could move it
+_LEAST_HAZARD = 1 / 20_000  # even an edge that held all through training may turn one day
 
 
 class Bet(NamedTuple):
@@ -39,6 +40,11 @@ class Bet(NamedTuple):
         """Whether returns change what it bets."""
         return math.isfinite(self.caution)
 
+    @property
+    def expects_reversals(self) -> bool:
+        """Whether it takes reversals to be usual, and not merely possible."""
+        return self.hazard > _LEAST_HAZARD
+
 
 # A share drifts up by about 0.03 volatilities a day, and a bet that learns starts from there. Evolution chooses among
 # these, so a network is only as eager, or as ready to turn around, as paid in training.
@@ -49,9 +55,9 @@ BETS = (
     Bet("sell", -0.16),
     Bet("sell, less sure", -0.08),
     Bet("sell, barely sure", -0.04),
-    Bet("learn slowly", 0.03, caution=3_000),
-    Bet("learn", 0.03, caution=300),
-    Bet("learn quickly", 0.03, caution=40),
+    Bet("learn slowly", 0.03, caution=3_000, hazard=_LEAST_HAZARD),
+    Bet("learn", 0.03, caution=300, hazard=_LEAST_HAZARD),
+    Bet("learn quickly", 0.03, caution=40, hazard=_LEAST_HAZARD),
     Bet("learn, seldom reversing", 0.02, caution=40, hazard=1 / 2_500),
     Bet("learn, reversing", 0.02, caution=40, hazard=1 / 800),
     Bet("learn, often reversing", 0.02, caution=40, hazard=1 / 250),
@@ -61,14 +67,14 @@ BETS = (
 PRIORS = np.array([bet.prior for bet in BETS])
 CAUTIONS = np.array([bet.caution for bet in BETS])
 HAZARDS = np.array([bet.hazard for bet in BETS])
-REVERSES = (HAZARDS > 0).astype(float)
+LEARNS = np.array([float(bet.learns) for bet in BETS])
+EXPECTS_REVERSALS = np.array([float(bet.expects_reversals) for bet in BETS])
 
 
 def add_actions(nodeset: NodeSet) -> None:
     """Add an action for each kind of bet. Its parameter is its duration."""
     for bet in BETS:
-        # With these apart, a committee has rules that can turn around even if the market never did so in training.
-        family = "reversing" if bet.hazard else "steady"
+        family = "reversing" if bet.expects_reversals else "steady"
         nodeset.add_action(bet.name, parameter=range(MAX_DURATION + 1), learns=bet.learns, family=family)
 
 
@@ -84,7 +90,7 @@ def with_positive_polarity(episodes: Episodes) -> Stack:
     genes = episodes.genes
     is_reversed = np.repeat(episodes.states["polarity"] < 0, np.diff(genes.bounds)) & (genes.flat["kind"] == PROCESSING)
     places = np.flatnonzero(is_reversed)
-    genes.flat["q"][places] *= 1 - 2 * REVERSES[genes.flat["function"][places]]
+    genes.flat["q"][places] *= 1 - 2 * LEARNS[genes.flat["function"][places]]
     return genes
 
 
@@ -92,26 +98,15 @@ def with_positive_polarity(episodes: Episodes) -> Stack:
 def _forget(genes: Records) -> None:
     for gene in genes:
         gene.experience = 0.0
-        if gene.kind == PROCESSING and gene.function < len(CAUTIONS) and CAUTIONS[gene.function] < math.inf:
+        if gene.kind == PROCESSING and gene.function < len(LEARNS) and LEARNS[gene.function]:
             gene.q = 0.0
 
 
 @helper
 def bet_of(state: Record, gene: Record) -> float:
     """Return what an action bets now. Its Q-value is what it has learnt to expect beyond its prior."""
-    return PRIORS[gene.function] + _sign_of(state, gene) * _learnt(gene)
-
-
-@helper
-def _learnt(gene: Record) -> float:
     # Sarsa may give a fixed action a Q-value too, but only in order to choose between sub-nodes.
-    return gene.q if CAUTIONS[gene.function] < math.inf else 0.0
-
-
-@helper
-def _sign_of(state: Record, gene: Record) -> float:
-    """The polarity for an action that can reverse, and otherwise 1. It is arithmetic, which spares a branch."""
-    return 1 + REVERSES[gene.function] * (state.polarity - 1)
+    return PRIORS[gene.function] + LEARNS[gene.function] * state.polarity * gene.q
 
 
 class FullFeedback(NamedTuple):
@@ -123,7 +118,7 @@ class FullFeedback(NamedTuple):
 
         Q += (return - bet) / (caution + experience)
 
-    where `experience` counts the action's visits. Where actions can reverse, the network also keeps a polarity from
+    where `experience` counts the action's visits. The network also keeps a polarity from
     -1 to 1: its belief that what it has learnt still holds, and has not turned into its opposite.
 
     Attributes:
@@ -152,11 +147,11 @@ class FullFeedback(NamedTuple):
     def observe(self, state: Record, genes: Records) -> None:
         """Learn from the latest bet whose result is known: the world names its sub-node and the return."""
         gene = genes[state.settled]
-        sign = _sign_of(state, gene)
+        sign = state.polarity
         surprise = min(max(state.move, -self.max_move), self.max_move) - bet_of(state, gene)
 
         # Bayes' rule for a sign that flips at random (Wonham's filter), to first order in the small bet.
-        polarity = state.polarity + REVERSES[gene.function] * (1 - state.polarity**2) * gene.q * surprise
+        polarity = state.polarity + LEARNS[gene.function] * (1 - state.polarity**2) * gene.q * surprise
         polarity = min(max(polarity, -FIRST_POLARITY), FIRST_POLARITY)
         state.polarity = polarity * (1 - 2 * HAZARDS[gene.function])
 

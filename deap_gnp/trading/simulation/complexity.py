@@ -12,7 +12,7 @@ import numpy as np
 from deap_gnp.engine.genes import JUDGMENT, Record, Records, Stack
 from deap_gnp.engine.jit import helper, kernel
 from deap_gnp.trading.indicators.standard import Indicator
-from deap_gnp.trading.simulation.bets import REVERSES
+from deap_gnp.trading.simulation.bets import EXPECTS_REVERSALS
 
 # A question costs the log of the number of indicators. A network's first is spared that: otherwise a population would
 # shrink to rules that ask nothing before it had found what to ask. Then:
@@ -25,7 +25,7 @@ _EACH_FURTHER_USE = 2.5  # of one indicator, after the second
 _ACTION = 1.25
 _DURATION = 2.5
 _UNVISITED = 1.5  # a node that the episode never reached, in place of all else: or dead wood would pile up
-_REVERSING = 1.5  # once, if any action can reverse
+_REVERSING = 1.5  # once, if any action expects reversals
 
 _BARS_PER_PERIOD = 10  # training must hold a period so many times, or what it shows is a few anecdotes
 _ALWAYS_ALLOWED = 20  # a period that any training may use
@@ -63,7 +63,7 @@ def _complexity(
                 rebate = first_question
             else:
                 penalties[network] += _ACTION + _DURATION * (gene.parameter >= 1)
-                reverses = max(reverses, REVERSES[gene.function])
+                reverses = max(reverses, EXPECTS_REVERSALS[gene.function])
         n_nodes = len(own) // n_subnodes - 1
         penalties[network] += _UNVISITED * max(0, n_nodes - n_visited)
         penalties[network] += _REVERSING * reverses - rebate
