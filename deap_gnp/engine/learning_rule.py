@@ -79,7 +79,7 @@ def epsilon_greedy(state: Record, best: int, n_subnodes: int, epsilon: float) ->
 
 def is_learning_rule(value: object) -> bool:
     """Whether the value can be compiled as a learning rule."""
-    return bool(getattr(value, "_fields", None)) and hasattr(value, "choose") and hasattr(value, "update")
+    return hasattr(value, "_fields") and hasattr(value, "choose") and hasattr(value, "update")
 
 
 def choose(rule: LearningRule, state: Record, best: int, n_subnodes: int) -> int:

@@ -149,6 +149,11 @@ class _RivalEvaluator(BatchEvaluator):
         return self.evaluator.episodes
 
     def batch(self, individuals: Sequence[Rival]) -> list[tuple[float, ...]]:
+        if not all(isinstance(individual, Rival) for individual in individuals):
+            raise ValueError(
+                "this toolbox evolves only its own individuals. Those of release 0.1.0 can be traded with "
+                "market.backtest, but not evolved further"
+            )
         networks = [individual.network for individual in individuals]
         scores = self.evaluator.batch(networks)
         for network, score in zip(networks, scores, strict=True):

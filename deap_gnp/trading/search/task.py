@@ -22,7 +22,7 @@ from deap_gnp.trading.search.scoring import Scoring
 from deap_gnp.trading.simulation.committee import TEMPERATURE, Committee, shares_by_fitness
 
 POPULATION = 300
-COMMITTEE = 150
+COMMITTEE = 100
 CROSSOVER = 0.25  # the share of the children
 TOURNAMENT = 3
 _LEAST_GENERATIONS = 5  # a small budget gets a smaller population, so that there is still some evolution

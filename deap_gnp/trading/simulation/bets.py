@@ -120,12 +120,10 @@ class FullFeedback(NamedTuple):
 
     where `experience` counts the action's visits. The network also keeps a polarity from
     -1 to 1: its belief that what it has learnt still holds, and has not turned into its opposite.
-
-    Attributes:
-        max_move: A return is cut off at so many volatilities, so that one crash does not teach too much.
     """
 
-    max_move: float = 4.0
+    def __bool__(self) -> bool:
+        return True  # as a tuple without fields it would be false, like `sarsa=None`
 
     @property
     def scoring(self) -> str:
@@ -147,8 +145,8 @@ class FullFeedback(NamedTuple):
     def observe(self, state: Record, genes: Records) -> None:
         """Learn from the latest bet whose result is known: the world names its sub-node and the return."""
         gene = genes[state.settled]
-        sign = state.polarity
-        surprise = min(max(state.move, -self.max_move), self.max_move) - bet_of(state, gene)
+        sign = state.polarity  # before this return changes it
+        surprise = state.move - bet_of(state, gene)
 
         # Bayes' rule for a sign that flips at random (Wonham's filter), to first order in the small bet.
         polarity = state.polarity + LEARNS[gene.function] * (1 - state.polarity**2) * gene.q * surprise

@@ -32,16 +32,18 @@ _ALWAYS_ALLOWED = 20  # a period that any training may use
 _RULED_OUT = 100.0
 
 
-def indicator_penalties(indicators: Sequence[Indicator], training: np.ndarray) -> np.ndarray:
-    """Return what it costs to name each indicator, given a row for each training bar."""
-    longest = max(len(training) // _BARS_PER_PERIOD, _ALWAYS_ALLOWED)
-    is_allowed = np.array([indicator.period <= longest for indicator in indicators])
-    return np.where(is_allowed, math.log(is_allowed.sum()), _RULED_OUT)
+def indicator_penalties(indicators: Sequence[Indicator], levels: np.ndarray) -> np.ndarray:
+    """Return what it costs to name each indicator, given their levels on the training bars."""
+    longest = max(len(levels) // _BARS_PER_PERIOD, _ALWAYS_ALLOWED)
+    varies = (levels != levels[0]).any(axis=0)  # daily bars have no hours, and some markets no gaps
+    is_allowed = varies & [indicator.period <= longest for indicator in indicators]
+    return np.where(is_allowed, math.log(max(1, is_allowed.sum())), _RULED_OUT)
 
 
 def complexity(networks: Stack, indicators: np.ndarray) -> np.ndarray:
     """Return the penalty of each network that has just been played, given those of the `indicators`."""
-    return _complexity(networks.flat, networks.bounds, networks.n_subnodes, indicators, indicators.min())
+    first_question = indicators.min() if indicators.min() < _RULED_OUT else 0.0
+    return _complexity(networks.flat, networks.bounds, networks.n_subnodes, indicators, first_question)
 
 
 @kernel

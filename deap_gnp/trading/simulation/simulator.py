@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from copy import deepcopy
+from functools import cached_property
 
 import numpy as np
 
@@ -64,7 +65,6 @@ class Simulator(CompiledEnvironment):
             self.world = ImxWorld.of(table, lead, self.opens, setup.terms, setup.exit_position, setup.paper)
             self.objectives = ("closed_profit" if setup.paper else "return",)
         self.cells = table[lead:]
-        self._indicator_penalties = indicator_penalties(setup.features.indicators, self.cells)
         super().__init__(setup.nodeset, self.world, self._first_state({}))
 
     def play(
@@ -187,6 +187,10 @@ class Simulator(CompiledEnvironment):
         if self.setup.bets:
             return betting_world.MEMORY | betting_world.FEEDBACK | remembered
         return imx_world.first_state(self.setup.terms, remembered)
+
+    @cached_property
+    def _indicator_penalties(self) -> np.ndarray:
+        return indicator_penalties(self.setup.features.indicators, self.cells)
 
     @property
     def _known_to_the_walk(self) -> tuple[str, ...]:
