@@ -18,6 +18,7 @@ from deap_gnp.support import checks
 
 MAX_FUNCTIONS = 10_000
 MAX_TIME = 10_000
+_LEAST_WEIGHT = 0.01  # judgments are drawn until one is accepted, which less would make slow
 
 Range = tuple[float, float]
 
@@ -34,6 +35,7 @@ class Function:
     is_whole: bool = False  # whether its parameter is a whole number
     family: str | None = None
     period: float = 1.0
+    weight: float = 1.0
     learns: bool = False
 
     @property
@@ -102,7 +104,7 @@ def _tabulate(functions: Sequence[Function], row: np.ndarray) -> None:
         record["n_links"] = len(function.outcomes)
         record["n_of_kind"] = len(functions)
         record["family"] = first_of_family.setdefault(function.family or function.name, number)
-        for field in "n_cuts", "delay", "period", "is_whole", "learns":
+        for field in "n_cuts", "delay", "period", "weight", "is_whole", "learns":
             record[field] = getattr(function, field)
     first = 0
     for _, group in groupby(functions, attrgetter("learns")):
@@ -250,6 +252,7 @@ class NodeSet:
         name: str | None = None,
         family: str | None = None,
         period: float = 1.0,
+        weight: float = 1.0,
     ) -> None:
         """Add a question, whose outcome decides which node comes next.
 
@@ -264,6 +267,7 @@ class NodeSet:
             family: A name for judgments that ask one thing over different periods. Add them together, the shortest
                 first, and the graph operators will tune the period.
             period: The span that it looks at, in any unit.
+            weight: From 0.01 to 1: how readily the graph operators draw it for a new question.
 
         Raises:
             ValueError: If the name is missing or taken, there are not 2 to 32 outcomes, a range is not a finite
@@ -274,7 +278,9 @@ class NodeSet:
         checks.whole("the number of outcomes", len(outcomes), 2, MAX_OUTCOMES)
         judgment = _describe(function, name, tuple(map(str, outcomes)), delay, parameter)
         period = checks.number("period", period, 0)
-        self._add(self.judgments, replace(judgment, cuts=_range("cuts", cuts), family=family, period=period), function)
+        weight = checks.number("weight", weight, _LEAST_WEIGHT, 1)
+        judgment = replace(judgment, cuts=_range("cuts", cuts), family=family, period=period, weight=weight)
+        self._add(self.judgments, judgment, function)
 
     def add_action(
         self,

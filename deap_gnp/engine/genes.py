@@ -36,6 +36,7 @@ FUNCTION = np.dtype(
         ("cut_high", "f8"),
         ("step", "f8"),  # the least change of the parameter that the graph operators make
         ("period", "f8"),
+        ("weight", "f8"),
         ("n_cuts", "i4"),
         ("n_links", "i4"),  # 0 pads the table's shorter row
         ("delay", "i4"),

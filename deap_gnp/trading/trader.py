@@ -279,7 +279,7 @@ class Trader:
             ValueError: If the trader is not fitted, or the folder does not exist.
         """
         content = {
-            "setup": self.setup.to_json(),
+            "setup": self.setup.to_json(used=set(self.importance().index)),
             "settings": self._settings(),
             "sarsa": _learning_to_json(self.sarsa),
             "indicators": {name: None if callable(source) else source for name, source in self.indicators.items()},

@@ -29,7 +29,7 @@ def draw_question(rng: int, draft: Records, size: int, node: int, functions: Rec
             rng, cut = draw_cut(rng, function)
             gene.cuts[0] = mirrored(gene.cuts[0], function) if chance < reuse / 2 else cut
     else:
-        rng, gene.function = draw_index(rng, 0, functions[JUDGMENT, 0].n_of_kind)
+        rng, gene.function = draw_judgment(rng, functions)
         function = functions[JUDGMENT, gene.function]
         rng, gene.parameter = draw_parameter(rng, function, _JUDGMENT_PARAMETER)
         for number in range(len(gene.cuts)):
@@ -39,6 +39,16 @@ def draw_question(rng: int, draft: Records, size: int, node: int, functions: Rec
     sort_cuts(gene)
     ask(draft, node, gene, functions)
     return rng
+
+
+@helper
+def draw_judgment(rng: int, functions: Records) -> tuple[int, int]:
+    """Return the number of a judgment, drawn by its weight."""
+    while True:
+        rng, number = draw_index(rng, 0, functions[JUDGMENT, 0].n_of_kind)
+        rng, chance = draw(rng)
+        if chance < functions[JUDGMENT, number].weight:
+            return rng, number
 
 
 @helper

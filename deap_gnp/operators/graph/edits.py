@@ -20,6 +20,7 @@ from deap_gnp.operators.graph.drafts import (
 from deap_gnp.operators.graph.draws import (
     draw_action,
     draw_cut,
+    draw_judgment,
     draw_parameter,
     draw_question,
     draw_steps,
@@ -132,11 +133,12 @@ def nudge_period(rng: int, draft: Records, size: int, functions: Records) -> int
     rng, node = draw_node(rng, draft, size, JUDGMENT)
     old = function_of(draft, node, functions)
     rng, steps = draw_steps(rng)
-    number = int(draft[node, 0].function) + steps
+    rng, stride = draw_index(rng, 1, 3)
+    number = int(draft[node, 0].function) + stride * steps
     rng, way = draw_index(rng, 0, 4)
     if way == 0 or not 0 <= number < old.n_of_kind or functions[JUDGMENT, number].family != old.family:
         for _ in range(16):
-            rng, number = draw_index(rng, 0, old.n_of_kind)
+            rng, number = draw_judgment(rng, functions)
             if old.period / 2 <= functions[JUDGMENT, number].period <= old.period * 2:
                 break
     if not _is_alike(old, functions[JUDGMENT, number]):

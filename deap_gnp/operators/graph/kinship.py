@@ -48,9 +48,9 @@ def _niche(genes: Records, functions: Records) -> int:
         function = functions[gene.kind, gene.function]
         if gene.kind == JUDGMENT:
             band = int(math.log(max(function.period, 1.0)) / math.log(_PERIOD_BAND) + 1e-9)
-            trait = (function.family + 1) * 16 + band
+            trait = (int(function.family) + 1) * 16 + band
             total += trait**4 * 7919 % _PRIME  # scattered, so that a sum tells its terms
         else:
             total += gene.parameter > function.low
-            way_of_learning = max(way_of_learning, function.family * function.learns)
+            way_of_learning = max(way_of_learning, int(function.family) * int(function.learns))
     return total + way_of_learning * _PRIME**2

@@ -15,7 +15,13 @@ import pandas as pd
 from deap_gnp.trading.indicators.library import rsi, sma_indicator, stoch
 from deap_gnp.trading.indicators.standard import Indicator
 
-PERIODS = (1, 2, 3, 4, 5, 7, 10, 13, 16, 20, 26, 34, 45, 60, 100, 150, 200, 250)
+# A search starts from the main periods, and tunes its way to those between. They matter: a move over 6 bars and one
+# over 7 differ in sign on one bar in eight.
+_MAIN_PERIODS = (1, 2, 3, 4, 5, 7, 10, 13, 16, 20, 26, 34, 45, 60, 100, 150, 200, 250)
+_BETWEEN_WEIGHT = 0.15
+# An indicator that gives all the bars in its window the same say needs closer periods than one whose past fades.
+_CLOSE_PERIODS = (*range(1, 33), *range(34, 61, 2), 70, 80, 90, 120)
+_WIDER_PERIODS = (6, 8, 9, 11, 14, 18, 23, 30, 39, 52, 80)
 _VOLATILITY_BARS = 100
 _LEAST_VOLATILITY = 1e-8  # stands in for none, so that flat prices divide to 0
 _USUAL_BARS = 250  # what "usual" volatility and volume are measured over
@@ -68,6 +74,10 @@ def _place_in_range(bars: pd.DataFrame, n: int) -> pd.Series:
     return stoch(bars["high"], bars["low"], bars["close"], n, fillna=True).where(has_range, 50) / 100
 
 
+def _place_among_closes(bars: pd.DataFrame, n: int) -> pd.Series:
+    return _place_in_range(bars.assign(high=bars["close"], low=bars["close"]), n)
+
+
 def _rising_volume(bars: pd.DataFrame, n: int) -> pd.Series:
     rising = bars["volume"] * (1 + np.sign(_returns(bars))) / 2
     return _share(_mean(rising, n), _mean(bars["volume"], n), otherwise=0.5)
@@ -118,20 +128,22 @@ class _Family(NamedTuple):
     compute: Callable[..., pd.Series]
     shortest: int  # below this period it repeats another family, or has too few values
     longest: int
+    between: tuple[int, ...]  # its periods besides the main ones
     unit: Callable[[float], str]
     neutral: float | None = None
     needs: str = "close"
 
 
 _FAMILIES = (
-    _Family("move", _move, 1, 250, _SIGMAS, neutral=0.0),
-    _Family("distance from average", _distance, 3, 250, _SIGMAS, neutral=0.0),
-    _Family("trend of averages", _trend, 5, 250, _SIGMAS, neutral=0.0),
-    _Family("RSI", _rsi, 2, 45, "{:.0%}".format, neutral=0.5),
-    _Family("place in range", _place_in_range, 1, 250, "{:.0%}".format, neutral=0.5),
-    _Family("rising volume", _rising_volume, 3, 60, "{:.0%}".format, neutral=0.5, needs="volume"),
-    _Family("volatility", _relative_volatility, 1, 60, "{:.2f} x usual".format),
-    _Family("volume", _relative_volume, 1, 60, "{:.2f} x usual".format, needs="volume"),
+    _Family("move", _move, 1, 250, _CLOSE_PERIODS, _SIGMAS, neutral=0.0),
+    _Family("distance from average", _distance, 3, 250, _WIDER_PERIODS, _SIGMAS, neutral=0.0),
+    _Family("trend of averages", _trend, 5, 250, _WIDER_PERIODS, _SIGMAS, neutral=0.0),
+    _Family("RSI", _rsi, 2, 45, _WIDER_PERIODS, "{:.0%}".format, neutral=0.5),
+    _Family("place in range", _place_in_range, 1, 20, (), "{:.0%}".format, neutral=0.5),
+    _Family("place among closes", _place_among_closes, 4, 250, _WIDER_PERIODS, "{:.0%}".format, neutral=0.5),
+    _Family("rising volume", _rising_volume, 3, 60, _CLOSE_PERIODS, "{:.0%}".format, neutral=0.5, needs="volume"),
+    _Family("volatility", _relative_volatility, 1, 60, _CLOSE_PERIODS, "{:.2f} x usual".format),
+    _Family("volume", _relative_volume, 1, 60, _CLOSE_PERIODS, "{:.2f} x usual".format, needs="volume"),
 )
 
 PERIODIC = tuple(
@@ -143,9 +155,10 @@ PERIODIC = tuple(
         unit=family.unit,
         family=family.name,
         period=period,
+        weight=1.0 if period in _MAIN_PERIODS else _BETWEEN_WEIGHT,
     )
     for family in _FAMILIES
-    for period in PERIODS
+    for period in sorted({*_MAIN_PERIODS, *family.between})
     if family.shortest <= period <= family.longest
 )
 SINGLE = (

@@ -37,6 +37,7 @@ class Indicator:
     unit: str | Callable[[float], str] = ".3g"  # the format of a value in a rule, or a function that words it
     family: str | None = None  # shared by the indicators that differ only in their period
     period: int = 1
+    weight: float = 1.0  # how likely it is beforehand to be the one that matters
     reads_dates: bool = False
     is_own: bool = False  # whether a user supplied it
     warm_up: int = WARM_UP  # the bars that it takes to give a first real value

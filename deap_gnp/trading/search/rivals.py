@@ -71,7 +71,7 @@ def random_test(judgments: Sequence[Function], own: Sequence[Test] = ()) -> Test
     if own and stream.random() < _REUSED_TEST:
         return variation_of(stream.choice(own))
     delay = stream.randint(1, MAX_LAG) if stream.random() < _DELAYED else 0
-    return Test(stream.randrange(len(judgments)), _random_cut(), stream.random() < 0.5, delay)
+    return Test(_random_indicator(judgments), _random_cut(), stream.random() < 0.5, delay)
 
 
 def variation_of(test: Test) -> Test:
@@ -90,7 +90,7 @@ def nudged(tests: Sequence[Test], judgments: Sequence[Function]) -> dict[Test, T
         cuts = {GRID - chosen.cut: GRID - cut, chosen.cut: cut}
         return {test: test._replace(cut=cuts.get(test.cut, test.cut)) for test in twins}
     if gene == "period":
-        indicator = _neighbour(chosen.indicator, steps, judgments)
+        indicator = _neighbour(chosen.indicator, stream.randint(1, 2) * steps, judgments)
         return {test: test._replace(indicator=indicator) for test in twins}
     if gene == "delay":
         delay = _moved(chosen.delay, steps, MAX_LAG)
@@ -116,6 +116,13 @@ def changed_holding(holding: Holding) -> Holding:
     return holding._replace(buys=not holding.buys)
 
 
+def _random_indicator(judgments: Sequence[Function]) -> int:
+    while True:
+        number = stream.randrange(len(judgments))
+        if stream.random() < judgments[number].weight:
+            return number
+
+
 def _random_cut() -> int:
     return GRID // 2 if stream.random() < _MIDDLE_CUT else stream.randint(2, GRID - 2)
 
@@ -133,7 +140,10 @@ def _neighbour(indicator: int, steps: int, judgments: Sequence[Function]) -> int
     number = indicator + steps
     if stream.random() < 0.75 and 0 <= number < len(judgments) and judgments[number].family == old.family:
         return number
-    return stream.choice([i for i, each in enumerate(judgments) if old.period / 2 <= each.period <= old.period * 2])
+    while True:
+        number = _random_indicator(judgments)
+        if old.period / 2 <= judgments[number].period <= old.period * 2:
+            return number
 
 
 class _RivalEvaluator(BatchEvaluator):

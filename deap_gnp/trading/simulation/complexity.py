@@ -4,7 +4,6 @@ A larger rule fits noise more easily. So each part of a network costs about the 
 could have stood there. The score is a log too, of how well the bets foretold returns, so the two are on one scale.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,8 +13,8 @@ from deap_gnp.engine.jit import helper, kernel
 from deap_gnp.trading.indicators.standard import Indicator
 from deap_gnp.trading.simulation.bets import EXPECTS_REVERSALS
 
-# A question costs the log of the number of indicators. A network's first is spared that: otherwise a population would
-# shrink to rules that ask nothing before it had found what to ask. Then:
+# A question costs the log of the number of indicators, counted by their weights. A network's first is spared that:
+# otherwise a population would shrink to rules that ask nothing before it had found what to ask. Then:
 _CUT = 2.0
 _MIDDLE_CUT = 0.7  # which only tells up from down
 _DELAY = 3.0
@@ -37,7 +36,8 @@ def indicator_penalties(indicators: Sequence[Indicator], levels: np.ndarray) -> 
     longest = max(len(levels) // _BARS_PER_PERIOD, _ALWAYS_ALLOWED)
     varies = (levels != levels[0]).any(axis=0)  # daily bars have no hours, and some markets no gaps
     is_allowed = varies & [indicator.period <= longest for indicator in indicators]
-    return np.where(is_allowed, math.log(max(1, is_allowed.sum())), _RULED_OUT)
+    weights = np.array([indicator.weight for indicator in indicators])
+    return np.where(is_allowed, np.log(max(1.0, weights @ is_allowed) / weights), _RULED_OUT)
 
 
 def complexity(networks: Stack, indicators: np.ndarray) -> np.ndarray:

@@ -19,7 +19,13 @@ def betting_nodeset(indicators: Sequence[Indicator]) -> NodeSet:
     nodeset = NodeSet(time_limit=MAX_QUESTIONS + 1)
     for each in indicators:
         nodeset.add_judgment(
-            each.name, 2, cuts=(0, 1), parameter=range(MAX_LAG + 1), family=each.family, period=each.period
+            each.name,
+            2,
+            cuts=(0, 1),
+            parameter=range(MAX_LAG + 1),
+            family=each.family,
+            period=each.period,
+            weight=each.weight,
         )
     add_actions(nodeset)
     return nodeset

@@ -1,6 +1,6 @@
 """What training settles besides the rule, and what a rule therefore needs in order to trade other bars."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -88,15 +88,16 @@ class Setup:
     def _own(self) -> list[Indicator]:
         return [each for each in self.features.indicators if each.is_own]
 
-    def to_json(self) -> Json:
-        """Return the setup as a model file holds it."""
+    def to_json(self, used: Container[str]) -> Json:
+        """Return the setup as a model file holds it. Of the many default indicators, only the `used` can be read."""
+        quantiles = {name: each for name, each in self.features.quantiles.items() if name in used or not self.bets}
         return {
             "terms": self.terms._asdict(),
             "paper": self.paper,
             "bets": self.bets,
             "floor": self.exit_position,
             "indicators": list({each.name: each.needs for each in self.features.indicators}.items()),
-            "quantiles": self.features.quantiles,
+            "quantiles": quantiles,
             "warm_up": self.features.warm_up,
             "trained": [self.first_trained.isoformat(), self.last_trained.isoformat()],
             "gaps": [str(self.usual_gap), str(self.longest_gap)],
