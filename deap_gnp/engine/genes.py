@@ -20,7 +20,7 @@ START = 2  # only points to the first node
 MAX_NODES = 10_000
 MAX_SUBNODES = 16
 MAX_OUTCOMES = 32  # the bits of a gene's `taken`
-GRID = 32  # the graph operators move cuts, and parameters that are not whole, in so many steps across their range
+GRID = 64  # the graph operators move cuts, and parameters that are not whole, in so many steps across their range
 
 # Each type of gene is compiled for separately, so all have at least this much room, and the usual ones are alike.
 _MIN_LINKS = 8

@@ -3,7 +3,7 @@
 The first `size` rows of a draft are the network; see `drafts`.
 """
 
-from deap_gnp.engine.genes import GRID, JUDGMENT, PROCESSING, Record, Records
+from deap_gnp.engine.genes import JUDGMENT, PROCESSING, Record, Records
 from deap_gnp.engine.jit import helper
 from deap_gnp.engine.rng import draw, draw_index
 from deap_gnp.operators.generation import sort_cuts
@@ -33,6 +33,9 @@ _REUSED_QUESTION = 0.2  # a new judgment asks what the network already asks, at 
 _BEFORE_ALL_LINKS = 0.35  # it goes on every link to a node, not on one of them
 _WAITS = 0.7  # if it follows an action, one outcome leads back to that action
 _NEW_ACTION = 0.4  # that outcome leads to a new action instead
+_OWN_QUESTION = 0.5  # an action's own judgment asks something new
+_OWN_CUT = 0.15  # or asks the same at another cut; otherwise the two cuts mirror each other
+_JUMP = 0.2  # a cut goes anywhere, where otherwise it moves a little
 _ALONE = 1 / 3  # a nudge changes one node, not all that ask the same
 
 
@@ -87,35 +90,35 @@ def add_memory(rng: int, draft: Records, size: int, functions: Records) -> int:
     copy_node(draft, size, draft, shared)
     set_link(draft, action, 0, size)
     function = function_of(draft, size, functions)
-    rng, way = draw_index(rng, 0, 8)
-    if way > 2 or function.n_cuts == 0:
+    rng, chance = draw(rng)
+    rng, cut = draw_cut(rng, function)
+    if chance < _OWN_QUESTION or function.n_cuts == 0:
         rng = draw_question(rng, draft, size, size, functions, 0.0)
         rng = _maybe_swap_links(rng, draft, size)
-    elif way == 1:
-        set_cut(draft, size, mirrored(draft[size, 0].cuts[0], function))
-    elif way == 2:
-        rng, cut = draw_cut(rng, function)
+    elif chance < _OWN_QUESTION + _OWN_CUT:
         set_cut(draft, size, cut)
-    else:  # the two cuts move apart, so that it takes more to switch either way
-        rng, steps = draw_index(rng, -GRID // 3, GRID // 3 + 1)
-        set_cut(draft, size, moved_cut(draft[size, 0].cuts[0], steps, function))
-        set_cut(draft, shared, moved_cut(draft[shared, 0].cuts[0], -steps, function))
+    else:  # a band: it takes one extreme to switch one way, and the other to switch back
+        set_cut(draft, size, cut)
+        set_cut(draft, shared, mirrored(cut, function))
     _end_duration(draft, action, functions)
     return rng
 
 
 @helper
 def nudge_cut(rng: int, draft: Records, size: int, functions: Records) -> int:
-    """Move a cut a little, together with the cuts that repeat or mirror it."""
+    """Move a cut, mostly a little, together with the cuts that repeat or mirror it."""
     rng, node = draw_node(rng, draft, size, JUDGMENT)
     function = function_of(draft, node, functions)
     if function.n_cuts == 0:
         return rng
     rng, number = draw_index(rng, 0, function.n_cuts)
-    rng, steps = draw_steps(rng)
+    rng, steps = _draw_strides(rng)
     rng, alone = _draw_alone(rng)
     old = draft[node, 0].cuts[number]
     new = moved_cut(old, steps, function)
+    rng, chance = draw(rng)
+    if chance < _JUMP:
+        rng, new = draw_cut(rng, function)
     for other in range(1, size):
         if _goes_with(draft, other, node, alone):
             for gene in draft[other]:
@@ -132,9 +135,8 @@ def nudge_period(rng: int, draft: Records, size: int, functions: Records) -> int
     """Ask a question over a slightly longer or shorter period, or ask another family's over about the same."""
     rng, node = draw_node(rng, draft, size, JUDGMENT)
     old = function_of(draft, node, functions)
-    rng, steps = draw_steps(rng)
-    rng, stride = draw_index(rng, 1, 3)
-    number = int(draft[node, 0].function) + stride * steps
+    rng, steps = _draw_strides(rng)
+    number = int(draft[node, 0].function) + steps
     rng, way = draw_index(rng, 0, 4)
     if way == 0 or not 0 <= number < old.n_of_kind or functions[JUDGMENT, number].family != old.family:
         for _ in range(16):
@@ -249,6 +251,14 @@ def _end_duration(draft: Records, action: int, functions: Records) -> None:
     for gene in draft[action]:
         if functions[PROCESSING, gene.function].is_whole:
             gene.parameter = functions[PROCESSING, gene.function].low
+
+
+@helper
+def _draw_strides(rng: int) -> tuple[int, int]:
+    """Return a few steps, or twice as many, since cuts and periods lie close together."""
+    rng, steps = draw_steps(rng)
+    rng, stride = draw_index(rng, 1, 3)
+    return rng, stride * steps
 
 
 @helper

@@ -34,7 +34,7 @@ class Edit(IntEnum):
         INSERT: Put a new judgment on a link. One of its outcomes leads to an action, which may be new too.
         MEMORY: Give an action its own copy of the judgment after it, with another cut or question. What the network
             asks then depends on what it did last.
-        CUT: Move a cut a little, with the cuts that repeat or mirror it.
+        CUT: Move a cut, mostly a little, with the cuts that repeat or mirror it.
         PERIOD: Ask over a slightly longer or shorter period, or ask another family's question over about the same.
         PARAMETER: Give a node a parameter, such as a delay or a duration; move it a little; or take it away.
         QUESTION: Let a judgment ask something else.

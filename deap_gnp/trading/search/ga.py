@@ -21,7 +21,7 @@ _EXIT_OPERATORS = slice(7, 8)
 _HOLDING = 8
 
 _SWAP = 0.3  # the chance for each gene, in a crossover
-_MUTATIONS = {"nudge": 5.5, "new test": 7.0, "exit": 1.5, "switch off": 1.5, "operator": 1.0, "holding": 1.5}
+_MUTATIONS = {"nudge": 5.5, "new test": 7.0, "band": 1.5, "switch off": 1.5, "operator": 1.0, "holding": 1.5}
 _AGAIN = 0.2  # the chance of another mutation after each
 
 
@@ -93,8 +93,8 @@ def _mutate(genes: Chromosome) -> tuple[Chromosome]:
         genes[:_N_TESTS] = [changes.get(test, test) for test in genes[:_N_TESTS]]
     elif mutation == "new test":
         genes[stream.randrange(_N_TESTS)] = rivals.random_test(judgments, tests)
-    elif mutation == "exit":
-        genes[_EXIT.start] = rivals.variation_of(genes[0])
+    elif mutation == "band":
+        genes[0], genes[_EXIT.start] = rivals.band_of(genes[0])
     elif mutation == "switch off":
         place = stream.choice([place for place in range(_N_TESTS) if genes[place]])
         genes[place] = None if place else stream.choice(tests)

@@ -20,7 +20,16 @@ _WHILE = gp.Primitive("while", [bool], object)
 _FROM_UNTIL = gp.Primitive("from_until", [bool, bool], object)
 _JOINS = (gp.Primitive("and", [bool, bool], bool), gp.Primitive("or", [bool, bool], bool))
 
-_MUTATIONS = {"nudge": 5.5, "insert": 4.0, "replace": 2.0, "shrink": 1.5, "exit": 2.5, "operator": 0.5, "holding": 1.5}
+_MUTATIONS = {
+    "nudge": 5.5,
+    "insert": 4.0,
+    "replace": 2.0,
+    "shrink": 1.5,
+    "exit": 2.0,
+    "band": 1.2,
+    "operator": 0.5,
+    "holding": 1.5,
+}
 _AGAIN = 0.2  # the chance of another mutation after each
 
 
@@ -102,7 +111,9 @@ def _mutate(tree: Program) -> tuple[Program]:
     elif mutation == "replace":
         _graft(tree, place, [_leaf(rivals.random_test(judgments, tests))])
     elif mutation == "exit":
-        _toggle_exit(tree, rivals.variation_of(tests[0]) if stream.random() < 0.5 else rivals.random_test(judgments))
+        _toggle_exit(tree, rivals.random_test(judgments, tests))
+    elif mutation == "band":
+        _graft(tree, slice(0, len(tree)), [_FROM_UNTIL, *map(_leaf, rivals.band_of(stream.choice(tests)))])
     elif mutation == "shrink" and is_join:
         left = tree.searchSubtree(place.start + 1)
         _graft(tree, place, tree[stream.choice([left, slice(left.stop, place.stop)])])

@@ -27,6 +27,7 @@ _MIDDLE_CUT = 0.2
 _DELAYED = 0.15
 _TIMED = 0.25
 _REUSED_TEST = 0.2
+_JUMP = 0.2
 _MEAN_EXTRA_STEPS = 1.2
 _NUDGES = {"cut": 2.0, "period": 2.5, "delay": 0.75, "side": 0.25}
 _TOURNAMENT = 3
@@ -79,18 +80,25 @@ def variation_of(test: Test) -> Test:
     return test._replace(cut=GRID - test.cut if stream.random() < 0.5 else _random_cut(), above=not test.above)
 
 
+def band_of(test: Test) -> tuple[Test, Test]:
+    """Return a test of the same indicator at any cut, and its mirror image: an entry and an exit."""
+    entry = test._replace(cut=_random_cut())
+    return entry, entry._replace(cut=GRID - entry.cut, above=not entry.above)
+
+
 def nudged(tests: Sequence[Test], judgments: Sequence[Function]) -> dict[Test, Test]:
     """Change one test a little, and mostly those of the same indicator with it. Return the new for each old."""
     chosen = stream.choice(tests)
     twins = [chosen] if stream.random() < 1 / 3 else [test for test in tests if test.indicator == chosen.indicator]
     steps = stream.choice((-1, 1)) * (1 + int(stream.expovariate(1 / _MEAN_EXTRA_STEPS)))
+    strides = stream.randint(1, 2) * steps
     (gene,) = stream.choices(list(_NUDGES), list(_NUDGES.values()))
     if gene == "cut":
-        cut = min(max(chosen.cut + steps, 1), GRID - 1)
+        cut = _random_cut() if stream.random() < _JUMP else min(max(chosen.cut + strides, 1), GRID - 1)
         cuts = {GRID - chosen.cut: GRID - cut, chosen.cut: cut}
         return {test: test._replace(cut=cuts.get(test.cut, test.cut)) for test in twins}
     if gene == "period":
-        indicator = _neighbour(chosen.indicator, stream.randint(1, 2) * steps, judgments)
+        indicator = _neighbour(chosen.indicator, strides, judgments)
         return {test: test._replace(indicator=indicator) for test in twins}
     if gene == "delay":
         delay = _moved(chosen.delay, steps, MAX_LAG)

@@ -15,7 +15,7 @@ from deap_gnp.trading.simulation.bets import EXPECTS_REVERSALS
 
 # A question costs the log of the number of indicators, counted by their weights. A network's first is spared that:
 # otherwise a population would shrink to rules that ask nothing before it had found what to ask. Then:
-_CUT = 2.0
+_CUT = 2.3
 _MIDDLE_CUT = 0.7  # which only tells up from down
 _DELAY = 3.0
 _SAME_INDICATOR = 1.0  # in place of that log, for an indicator that an earlier node reads
