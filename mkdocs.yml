@@ -58,9 +58,11 @@ nav:
           - Your own indicators: guides/indicators.md
           - Results and daily use: guides/daily-use.md
       - Research:
+          - Build the Trader yourself: guides/rebuild-trader.md
           - Look inside a network: guides/inspecting.md
           - The gene fields: guides/genes.md
           - An operator of your own: guides/own-operator.md
+          - A learning rule of your own: guides/own-learning-rule.md
           - Port a GP example: guides/parity.md
           - Several seeds and a figure: guides/experiments.md
           - With the rest of DEAP: guides/deap.md
@@ -69,7 +71,7 @@ nav:
       - Long runs: guides/long-runs.md
   - Explanation:
       - How GNP works: explanation/method.md
-      - How a network trades: explanation/trading.md
+      - How the papers' networks trade: explanation/trading.md
       - The search for trading rules: explanation/search.md
       - How the forecaster works: explanation/forecaster.md
       - Architecture: explanation/architecture.md

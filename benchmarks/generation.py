@@ -82,7 +82,7 @@ def time_fracnetics(ngen):
     """Return the seconds for its walk and operators. It neither learns nor trades, and no fitness is computed."""
     import fracnetics
 
-    levels = trading.Market(datasets.load_prices("MSFT").iloc[: 60 + BARS]).cells["imx"][:BARS, :20].copy()
+    levels = (trading.Market(datasets.load_prices("MSFT").iloc[: 60 + BARS]).cells[:BARS, :20] / 64 - 1).astype("f4")
     sizes = {"ni": SIZE, "jn": 20, "jnf": 20, "pn": 10, "pnf": 2, "nFeatureValues": [3] * 20}
     population = fracnetics.Population(seed=random.getrandbits(16), fractalJudgment=False, **sizes)
     population.setAllNodeBoundaries([-1] * 20, [1] * 20)

@@ -1,8 +1,9 @@
-"""Real markets: the paper's experiment, US stocks with costs, and our accounting beside backtesting.py's.
+"""Real markets: many shares with costs, the paper's experiment, and our accounting beside backtesting.py's.
 
-python -m benchmarks.markets --data DIR [tokyo] [stocks] [accounting]
+python -m benchmarks.markets --data DIR [universes] [tokyo] [accounting]
 
-DIR/tokyo and DIR/stocks hold a CSV file of daily bars for each instrument.
+DIR/tokyo holds a CSV file of daily bars for each instrument.
+DIR/universes holds long Parquet tables with a ticker column.
 """
 
 import time
@@ -38,8 +39,8 @@ def tokyo(data):
     import matplotlib.pyplot as plt
 
     files, start = sorted(data.glob("tokyo/*.csv")), time.perf_counter()
-    paper = experiment(files, "2001", "2003", range(30), {"preset": "paper"})
-    print(f"the preset's {30 * len(files)} runs took {time.perf_counter() - start:.0f} s")
+    paper = experiment(files, "2001", "2003", range(10), {"preset": "paper"})
+    print(f"the preset's {10 * len(files)} runs took {time.perf_counter() - start:.0f} s")
     profits = pd.DataFrame({"buy and hold": paper["buy_and_hold_profit"], "paper": paper["profit"]})
     for name, options in METHODS.items():
         profits[name] = experiment(files, "2001", "2003", [0], {"cash": 5e6, "cost": 0, "lot": 1, **options})["profit"]
@@ -49,20 +50,34 @@ def tokyo(data):
     plt.savefig(Path(__file__).parent.parent / "docs/images/tokyo.png", dpi=80, bbox_inches="tight")
 
 
-def stocks(data):
+def yearly_leads(bars):
+    """Train on the first 55% of a share's bars. Return each method's yearly log return after that, less holding's."""
+    prices = read_prices(bars, jumps={"all": "real"})
+    row = {}
     for name, options in METHODS.items():
-        table = experiment(sorted(data.glob("stocks/*.csv")), "2007", "2013", [0], options)
-        ahead = (table["return"] > table["buy_and_hold_return"]).sum()
-        ours, held = table[["yearly_return", "buy_and_hold_yearly_return"]].mean()
-        found = (table["p_value"] < 0.05).sum()
-        print(f"{name:8} yearly {ours:+.1%}, held {held:+.1%}; ahead in {ahead} of {len(table)}; p < 0.05 in {found}")
+        test = Trader(seed=0, n_jobs=1, **options).fit(prices[: len(prices) * 55 // 100]).backtest(prices)
+        own, held = 100 * np.log1p(test.stats[["yearly_return", "buy_and_hold_yearly_return"]])
+        row |= {"holding": held, name: own - held, f"{name}, p < 0.05": float(test.p_value < 0.05)}
+    return row
+
+
+def universes(data):
+    for file in sorted(data.glob("universes/*.parquet")):
+        # Every fifth share from the third. The search was developed on every fifth from the first.
+        shares = [bars for _, bars in pd.read_parquet(file).groupby("ticker")][2::5]
+        table = pd.DataFrame(Parallel(-1)(delayed(yearly_leads)(bars) for bars in shares))
+        print(f"{file.stem}, {len(table)} shares\n{table.agg(['mean', 'sem']).round(2).to_string()}", flush=True)
 
 
 def accounting(_):
     from backtesting import Backtest, Strategy
 
     prices = datasets.load_prices("MSFT")
-    ours = Trader(seed=0, lot=1, max_evaluations=5_000).fit(prices.loc[:"2007"]).backtest(prices)
+    ours = (
+        Trader(preset="paper", cash=100_000, cost=0.001, seed=0, max_evaluations=5_000)
+        .fit(prices.loc[:"2007"])
+        .backtest(prices)
+    )
     sizes = ours.trades.set_index("entry_date")["shares"]
 
     class Follow(Strategy):
@@ -82,4 +97,4 @@ def accounting(_):
 
 
 if __name__ == "__main__":
-    run_parts(tokyo, stocks, accounting)
+    run_parts(universes, tokyo, accounting)
