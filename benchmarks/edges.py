@@ -1,6 +1,6 @@
 """How much of a planted edge each search finds, and whether the verdict can be trusted.
 
-python -m benchmarks.edges [trader] [toolbox] [operators] [turning] [no_edge]
+python -m benchmarks.edges [trader] [reversing] [toolbox] [operators] [turning] [no_edge]
 """
 
 import random
@@ -15,7 +15,7 @@ from scipy.stats import wilcoxon
 import deap_gnp as gnp
 from benchmarks.common import run_parts
 from benchmarks.planted import FIRST_SEED, TEST_BARS, Case, captured, random_cases, simple_cases
-from deap_gnp import trading
+from deap_gnp import datasets, trading
 from deap_gnp.network import Individual
 from deap_gnp.operators.graph.variation import USUAL_EDITS
 
@@ -40,19 +40,26 @@ def summarise(table):
             print(f"  {column:22}{rows[column].mean():7.3f} +- {rows[column].sem():.3f}  {test}", flush=True)
 
 
-def trader_shares(case):
+def trader_shares(case, names=tuple(TRADERS)):
     prices, _, expected = case.market()
     shares = {}
-    for name, options in TRADERS.items():
-        model = trading.Trader(cost=case.cost, seed=case.seed, n_jobs=1, **options).fit(prices[: case.n_training])
+    for name in names:
+        model = trading.Trader(cost=case.cost, seed=case.seed, n_jobs=1, **TRADERS[name])
+        model.fit(prices[: case.n_training])
         shares[name] = captured(model.backtest(prices).positions, expected, case.cost)
     return shares
 
 
 def trader(_):
-    table = table_of(trader_shares, random_cases(4) + simple_cases(3))
+    table = table_of(trader_shares, random_cases(3) + simple_cases(3))
     summarise(table)
     print(table.groupby(["group", "name"]).mean().round(2).to_string())
+
+
+def reversing(_):
+    """Few of the random rules reverse, so here are more."""
+    cases = [Case("reversing", form, 2 * FIRST_SEED + number) for number, form in enumerate(list(datasets.FORMS) * 2)]
+    print(table_of(partial(trader_shares, names=["GNP-Sarsa"]), cases).agg(["mean", "sem"]).round(3))
 
 
 def gnp_toolbox(market):
@@ -65,7 +72,7 @@ def easimple_shares(case):
     """Run the README's program with each toolbox, and test the best individual alone."""
     prices, _, expected = case.market()
     market = trading.Market(prices[: case.n_training], cost=case.cost)
-    boxes = {"GNP-Sarsa": gnp_toolbox(market), "GA": trading.ga.toolbox(market, 1), "GP": trading.gp.toolbox(market, 1)}
+    boxes = {"GNP-Sarsa": gnp_toolbox(market), "GA": trading.ga.toolbox(market, n_jobs=1)}
     shares = {}
     for name, box in boxes.items():
         random.seed(case.seed)
@@ -99,7 +106,7 @@ def fitness_without_each(case):
 
 
 def operators(_):
-    summarise(table_of(fitness_without_each, random_cases(3, first_seed=0)))
+    summarise(table_of(fitness_without_each, random_cases(2, first_seed=0)))
 
 
 def bars_of(log_returns):
@@ -154,4 +161,4 @@ def no_edge(_):
 
 
 if __name__ == "__main__":
-    run_parts(trader, toolbox, operators, turning, no_edge)
+    run_parts(trader, reversing, toolbox, operators, turning, no_edge)

@@ -17,7 +17,7 @@ from benchmarks.common import run_parts
 from deap_gnp import datasets
 from deap_gnp.trading import Trader, read_prices
 
-METHODS = {"default": {}, "GA": {"method": "ga"}, "GP": {"method": "gp"}}
+METHODS = {"default": {}, "GA": {"method": "ga"}}
 
 
 def run(prices, first, last, seed, options):
@@ -39,8 +39,8 @@ def tokyo(data):
     import matplotlib.pyplot as plt
 
     files, start = sorted(data.glob("tokyo/*.csv")), time.perf_counter()
-    paper = experiment(files, "2001", "2003", range(10), {"preset": "paper"})
-    print(f"the preset's {10 * len(files)} runs took {time.perf_counter() - start:.0f} s")
+    paper = experiment(files, "2001", "2003", range(5), {"preset": "paper"})
+    print(f"the preset's {5 * len(files)} runs took {time.perf_counter() - start:.0f} s")
     profits = pd.DataFrame({"buy and hold": paper["buy_and_hold_profit"], "paper": paper["profit"]})
     for name, options in METHODS.items():
         profits[name] = experiment(files, "2001", "2003", [0], {"cash": 5e6, "cost": 0, "lot": 1, **options})["profit"]
