@@ -8,7 +8,8 @@ import numpy as np
 from deap_gnp.engine.genes import MAX_NODES, MAX_SUBNODES, Stack
 from deap_gnp.engine.validation import validate
 from deap_gnp.learning import Learner, Maximise
-from deap_gnp.nodes import PLAIN, Vocabulary, Wording, pack_wording, unpack_wording
+from deap_gnp.nodes import PLAIN, Vocabulary, Wording
+from deap_gnp.packed_wording import pack_wording, unpack_wording
 
 
 class Network(Learner):

@@ -17,7 +17,7 @@ class LearningRule(Protocol):
 
     - `scoring`, an attribute that means what it does for `Sarsa`. It is "greedy" unless the rule says otherwise.
     - `observe(self, state, genes)`, which is called at the start of each time step, for a rule whose feedback does
-      not come node by node.
+      not come node by node. By default, `register` then gives each node only one sub-node.
 
     Example:
         >>> from typing import NamedTuple

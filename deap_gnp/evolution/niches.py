@@ -33,7 +33,8 @@ def eaNiches(
     fame is chosen anew at the end, as in `eaElitist`.
 
     Args:
-        population: The first generation. It is changed in place, and its size is that of each brood.
+        population: The first generation. It is changed in place, and its size is that of each brood, a
+            generation's children. The survivors may be fewer, where there are few niches.
         toolbox: With `select`, `mate`, `mutate`, `evaluate`, `identity` and `niche`.
         cxpb: The probability that two parents are crossed. Otherwise each is mutated.
         ngen: The generations to breed. It stops sooner if it finds no new child.

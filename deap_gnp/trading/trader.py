@@ -9,24 +9,20 @@ import pandas as pd
 
 from deap_gnp.engine.sarsa import Learning, Sarsa
 from deap_gnp.environments.base import Objective
-from deap_gnp.formats import notation
 from deap_gnp.support import checks, storage
 from deap_gnp.support.seeds import seeded
+from deap_gnp.trading import model_file
 from deap_gnp.trading.data.prices import Instruments, as_list, as_prices
 from deap_gnp.trading.indicators import custom
 from deap_gnp.trading.live import Signal, next_signal
 from deap_gnp.trading.resuming import Run, checkpoint_of
-from deap_gnp.trading.search import first_release
 from deap_gnp.trading.search.scoring import Scoring
-from deap_gnp.trading.search.strategy import Strategy
 from deap_gnp.trading.search.task import Task
 from deap_gnp.trading.simulation.backtest import Backtest
 from deap_gnp.trading.simulation.bets import FullFeedback
-from deap_gnp.trading.simulation.committee import Committee, CommitteeState, Member
+from deap_gnp.trading.simulation.committee import Committee, Member
 from deap_gnp.trading.simulation.holdout import span_to_test
 from deap_gnp.trading.simulation.options import MarketOptions, lists_market_options, terms_of
-from deap_gnp.trading.simulation.positions import Spells
-from deap_gnp.trading.simulation.rules import Rule, as_voter
 from deap_gnp.trading.simulation.setup import Setup
 from deap_gnp.trading.simulation.simulator import Simulator
 from deap_gnp.trading.simulation.span import Date
@@ -278,16 +274,7 @@ class Trader:
         Raises:
             ValueError: If the trader is not fitted, or the folder does not exist.
         """
-        content = {
-            "setup": self.setup.to_json(used=set(self.importance().index)),
-            "settings": self._settings(),
-            "sarsa": _learning_to_json(self.sarsa),
-            "indicators": {name: None if callable(source) else source for name, source in self.indicators.items()},
-            "members": [(as_voter(rule).to_data(), share) for rule, share in self.members_],
-            "history": list(self.history_.items()),
-            "states": [state._asdict() for state in self.committee.states],
-            "reweights": self.committee.reweights,
-        }
+        content = model_file.to_json(self.committee, self._settings(), self.sarsa, self.indicators, self.history_)
         storage.save("trader", path, content)
 
     @classmethod
@@ -308,15 +295,9 @@ class Trader:
 
     @classmethod
     def _from_json(cls, saved: storage.Json, given: dict[str, custom.Source]) -> Self:
-        missing = [name for name, source in saved["indicators"].items() if source is None and name not in given]
-        if missing:
-            raise ValueError(f"the model uses your functions {missing}: pass them to Trader.load as indicators=")
-        sources = {name: source or given[name] for name, source in saved["indicators"].items()}
-        trader = cls(**saved["settings"], indicators=sources, sarsa=_learning_from_json(saved["sarsa"]))
-        setup = Setup.from_json(saved["setup"], sources)
-        members = [(_rule_from_data(trader.method, rule, setup), share) for rule, share in saved["members"]]
-        states = [CommitteeState(Spells(*state["spells"]), state["members"]) for state in saved["states"]]
-        return trader._adopt(Committee(setup, members, saved["reweights"], states), saved["history"])
+        sources = model_file.sources_from_json(saved, given)
+        trader = cls(**saved["settings"], indicators=sources, sarsa=model_file.learning_from_json(saved["sarsa"]))
+        return trader._adopt(model_file.committee_from_json(saved, trader.method, sources), saved["history"])
 
     @property
     def setup(self) -> Setup:
@@ -339,24 +320,3 @@ class Trader:
         self._committee = committee
         self.history_ = pd.Series(dict(history), name="fitness").rename_axis("episodes")
         return self
-
-
-def _rule_from_data(method: str, data: Any, setup: Setup) -> Rule:
-    if isinstance(data, dict):  # the rivals' committees hold a network too
-        return notation.from_data(data, setup.nodeset)
-    if setup.bets:
-        return Strategy.from_data(data)
-    return first_release.Genome(data) if method == "ga" else first_release.Tree.from_data(data)
-
-
-def _learning_to_json(sarsa: Learning) -> storage.Json | None:
-    """A user's own rule is code, which is not saved. It learns in training only, so the model trades without it."""
-    if isinstance(sarsa, FullFeedback):
-        return sarsa._asdict()
-    return vars(sarsa) if isinstance(sarsa, Sarsa) else None
-
-
-def _learning_from_json(saved: storage.Json | None) -> Learning:
-    if saved is None:
-        return None
-    return Sarsa(**saved) if "alpha" in saved else FullFeedback(**saved)

@@ -8,11 +8,12 @@ from deap_gnp.engine.rng import draw, draw_index
 from deap_gnp.operators.generation import sort_cuts
 from deap_gnp.operators.graph.drafts import ask, draw_node
 
-# A parameter is "plain" at the low end of its range: no delay, or no duration. These are the chances that it is not.
-_JUDGMENT_PARAMETER = 0.15
-_ACTION_PARAMETER = 0.25
-_MIDDLE_CUT = 0.2  # the chance of the cut in the middle, which tells up from down
-_MEAN_EXTRA_STEPS = 1.2  # of a nudge, beyond the first
+# A parameter is "plain" at the low end of its range: in a market, no delay or no duration. These are the chances that
+# a new judgment's, and a new action's, is not.
+JUDGMENT_PARAMETER = 0.15
+ACTION_PARAMETER = 0.25
+MIDDLE_CUT = 0.2  # the chance of the cut in the middle, which tells up from down
+MEAN_EXTRA_STEPS = 1.2  # of a nudge, beyond the first
 
 
 @helper
@@ -31,7 +32,7 @@ def draw_question(rng: int, draft: Records, size: int, node: int, functions: Rec
     else:
         rng, gene.function = draw_judgment(rng, functions)
         function = functions[JUDGMENT, gene.function]
-        rng, gene.parameter = draw_parameter(rng, function, _JUDGMENT_PARAMETER)
+        rng, gene.parameter = draw_parameter(rng, function, JUDGMENT_PARAMETER)
         for number in range(len(gene.cuts)):
             gene.cuts[number] = math.inf
             if number < function.n_cuts:
@@ -58,7 +59,7 @@ def draw_action(rng: int, draft: Records, node: int, functions: Records) -> int:
         old = functions[PROCESSING, gene.function]
         if not old.learns:
             rng, gene.function = draw_index(rng, old.first_peer, old.first_peer + old.n_peers)
-        rng, gene.parameter = draw_parameter(rng, functions[PROCESSING, gene.function], _ACTION_PARAMETER)
+        rng, gene.parameter = draw_parameter(rng, functions[PROCESSING, gene.function], ACTION_PARAMETER)
         gene.q = 0.0
     return rng
 
@@ -78,14 +79,14 @@ def draw_cut(rng: int, function: Record) -> tuple[int, float]:
     """Return the middle cut, or any but the outermost."""
     rng, chance = draw(rng)
     rng, place = draw_index(rng, 2, GRID - 1)
-    return rng, _cut_at(GRID // 2 if chance < _MIDDLE_CUT else place, function)
+    return rng, _cut_at(GRID // 2 if chance < MIDDLE_CUT else place, function)
 
 
 @helper
 def draw_steps(rng: int) -> tuple[int, int]:
     """Return a small number of steps, up or down."""
     rng, chance = draw(rng)
-    steps = 1 + int(-_MEAN_EXTRA_STEPS * math.log(1 - chance))
+    steps = 1 + int(-MEAN_EXTRA_STEPS * math.log(1 - chance))
     rng, chance = draw(rng)
     return rng, steps if chance < 0.5 else -steps
 

@@ -16,7 +16,7 @@ from deap_gnp.engine.jit import helper, kernel
 from deap_gnp.engine.rng import SEED_BITS, draw, draw_between
 from deap_gnp.network import Network
 from deap_gnp.nodes import NodeSet
-from deap_gnp.operators.graph import edits
+from deap_gnp.operators.graph import edits, tuning
 from deap_gnp.operators.graph.drafts import canonical, draft_of, may_never_act
 from deap_gnp.operators.mutation import check_functions
 from deap_gnp.support import checks
@@ -24,7 +24,7 @@ from deap_gnp.support.seeds import stream
 
 USUAL_MAX_NODES = 15
 _MAX_TRIES = 20  # to find an edit that changes the network and leaves it sound
-_ONE_ACTION = 0.02  # the share of a first generation that asks nothing, so that doing one thing always competes
+ONE_ACTION = 0.02  # the share of a first generation that asks nothing, so that doing one thing always competes
 
 
 class Edit(IntEnum):
@@ -95,7 +95,7 @@ def genSmall(nodeset: NodeSet, n_subnodes: int = 1, learning: bool = False) -> N
         gene["cuts"] = np.inf
         gene["links"][0] = 1
     network = Network.from_genes(genes, vocabulary, stream.getrandbits(SEED_BITS), nodeset.wording)
-    if stream.random() >= _ONE_ACTION:
+    if stream.random() >= ONE_ACTION:
         mutGraph(network, {Edit.INSERT: 1.0}, again=0.0)
     return network
 
@@ -108,7 +108,7 @@ def mutGraph(
     Args:
         individual: The network, which is changed in place.
         edits: The kinds of change to choose from, each with its weight. With one kind, this is that operator alone.
-        again: The probability of another change after each.
+        again: The probability of another change after each. More than 0.9 counts as 0.9.
         max_nodes: The network does not grow past this.
 
     Returns:
@@ -173,7 +173,7 @@ def _weighted_fitness(network: Network) -> tuple[float, ...]:
 
 @cache
 def _ladder(weights: tuple[tuple[Edit, float], ...]) -> np.ndarray:
-    """Return the running sum of the weights, in the order of `Edit`."""
+    """Return the running sum of the weights, in the order of `Edit`: a uniform draw falls between two rungs."""
     rungs = np.zeros(len(Edit))
     for edit, weight in weights:
         rungs[checks.choice("an edit", edit, list(Edit))] = checks.number("an edit's weight", weight, 0)
@@ -250,9 +250,9 @@ def _edit(rng: int, draft: Records, size: int, functions: Records, ladder: np.nd
     if edit == Edit.INSERT:
         return edits.insert_judgment(rng, draft, size, functions)
     if edit == Edit.PARAMETER:
-        return edits.nudge_parameter(rng, draft, size, functions)
+        return tuning.nudge_parameter(rng, draft, size, functions)
     if edit == Edit.ACTION:
-        return edits.change_action(rng, draft, size, functions)
+        return tuning.change_action(rng, draft, size, functions)
     if edit == Edit.REMOVE:
         return edits.remove_node(rng, draft, size, functions)
     if not _asks(draft[:size]):  # the rest need a judgment
@@ -260,9 +260,9 @@ def _edit(rng: int, draft: Records, size: int, functions: Records, ladder: np.nd
     if edit == Edit.MEMORY:
         return edits.add_memory(rng, draft, size, functions)
     if edit == Edit.CUT:
-        return edits.nudge_cut(rng, draft, size, functions)
+        return tuning.nudge_cut(rng, draft, size, functions)
     if edit == Edit.PERIOD:
-        return edits.nudge_period(rng, draft, size, functions)
+        return tuning.nudge_period(rng, draft, size, functions)
     if edit == Edit.QUESTION:
         return edits.change_question(rng, draft, size, functions)
     return edits.change_link(rng, draft, size, functions)

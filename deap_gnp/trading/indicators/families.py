@@ -18,10 +18,11 @@ from deap_gnp.trading.indicators.standard import Indicator
 # A search starts from the main periods, and tunes its way to those between. They matter: a move over 6 bars and one
 # over 7 differ in sign on one bar in eight.
 _MAIN_PERIODS = (1, 2, 3, 4, 5, 7, 10, 13, 16, 20, 26, 34, 45, 60, 100, 150, 200, 250)
-_BETWEEN_WEIGHT = 0.15
-# An indicator that gives all the bars in its window the same say needs closer periods than one whose past fades.
-_CLOSE_PERIODS = (*range(1, 33), *range(34, 61, 2), 70, 80, 90, 120)
-_WIDER_PERIODS = (6, 8, 9, 11, 14, 18, 23, 30, 39, 52, 80)
+_BETWEEN_WEIGHT = 0.15  # against 1 for a main period: it is drawn less often, and its penalty is higher
+# The periods between, of which a family takes one set. An indicator that gives all the bars in its window the same say
+# needs denser periods than one whose past fades.
+_DENSE_PERIODS = (*range(1, 33), *range(34, 61, 2), 70, 80, 90, 120)
+_SPARSE_PERIODS = (6, 8, 9, 11, 14, 18, 23, 30, 39, 52, 80)
 _VOLATILITY_BARS = 100
 _LEAST_VOLATILITY = 1e-8  # stands in for none, so that flat prices divide to 0
 _USUAL_BARS = 250  # what "usual" volatility and volume are measured over
@@ -124,26 +125,28 @@ def _hour_text(value: float) -> str:
 
 
 class _Family(NamedTuple):
+    """One indicator at many periods. Each is named as in "RSI(5)"."""
+
     name: str
-    compute: Callable[..., pd.Series]
+    compute: Callable[..., pd.Series]  # of the bars, and of the period as the keyword `n`
     shortest: int  # below this period it repeats another family, or has too few values
     longest: int
     between: tuple[int, ...]  # its periods besides the main ones
-    unit: Callable[[float], str]
-    neutral: float | None = None
-    needs: str = "close"
+    unit: Callable[[float], str]  # words a value, for a printed rule
+    neutral: float | None = None  # the value that leans neither up nor down, where the middle cut then lies
+    needs: str = "close"  # a column without which the family is not offered
 
 
 _FAMILIES = (
-    _Family("move", _move, 1, 250, _CLOSE_PERIODS, _SIGMAS, neutral=0.0),
-    _Family("distance from average", _distance, 3, 250, _WIDER_PERIODS, _SIGMAS, neutral=0.0),
-    _Family("trend of averages", _trend, 5, 250, _WIDER_PERIODS, _SIGMAS, neutral=0.0),
-    _Family("RSI", _rsi, 2, 45, _WIDER_PERIODS, "{:.0%}".format, neutral=0.5),
+    _Family("move", _move, 1, 250, _DENSE_PERIODS, _SIGMAS, neutral=0.0),
+    _Family("distance from average", _distance, 3, 250, _SPARSE_PERIODS, _SIGMAS, neutral=0.0),
+    _Family("trend of averages", _trend, 5, 250, _SPARSE_PERIODS, _SIGMAS, neutral=0.0),
+    _Family("RSI", _rsi, 2, 45, _SPARSE_PERIODS, "{:.0%}".format, neutral=0.5),
     _Family("place in range", _place_in_range, 1, 20, (), "{:.0%}".format, neutral=0.5),
-    _Family("place among closes", _place_among_closes, 4, 250, _WIDER_PERIODS, "{:.0%}".format, neutral=0.5),
-    _Family("rising volume", _rising_volume, 3, 60, _CLOSE_PERIODS, "{:.0%}".format, neutral=0.5, needs="volume"),
-    _Family("volatility", _relative_volatility, 1, 60, _CLOSE_PERIODS, "{:.2f} x usual".format),
-    _Family("volume", _relative_volume, 1, 60, _CLOSE_PERIODS, "{:.2f} x usual".format, needs="volume"),
+    _Family("place among closes", _place_among_closes, 4, 250, _SPARSE_PERIODS, "{:.0%}".format, neutral=0.5),
+    _Family("rising volume", _rising_volume, 3, 60, _DENSE_PERIODS, "{:.0%}".format, neutral=0.5, needs="volume"),
+    _Family("volatility", _relative_volatility, 1, 60, _DENSE_PERIODS, "{:.2f} x usual".format),
+    _Family("volume", _relative_volume, 1, 60, _DENSE_PERIODS, "{:.2f} x usual".format, needs="volume"),
 )
 
 PERIODIC = tuple(

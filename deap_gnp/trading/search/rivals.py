@@ -1,4 +1,7 @@
-"""What the GA and GP share: their individuals' base, random tests, and the rest of a toolbox."""
+"""What the GA and GP share: their individuals' base, random tests, and the rest of a toolbox.
+
+Their draws take their chances from the graph operators, so that no method has the better guesses.
+"""
 
 from collections.abc import Sequence
 from copy import copy
@@ -13,7 +16,7 @@ from deap_gnp.evolution.toolbox import register_batches
 from deap_gnp.learning import BatchEvaluator, Maximise
 from deap_gnp.network import Network
 from deap_gnp.nodes import Function, NodeSet
-from deap_gnp.operators.graph import kinship
+from deap_gnp.operators.graph import draws, edits, kinship, tuning, variation
 from deap_gnp.operators.selection import selTournament
 from deap_gnp.support.seeds import stream
 from deap_gnp.trading.indicators.features import MAX_LAG
@@ -21,15 +24,7 @@ from deap_gnp.trading.search.strategy import BUYS, Holding, Strategy, Test
 from deap_gnp.trading.simulation.bets import MAX_DURATION
 from deap_gnp.trading.simulation.market import Market
 
-# These chances are those of the graph operators, so that no method has the better guesses.
-_ALWAYS = 0.02
-_MIDDLE_CUT = 0.2
-_DELAYED = 0.15
-_TIMED = 0.25
-_REUSED_TEST = 0.2
-_JUMP = 0.2
-_MEAN_EXTRA_STEPS = 1.2
-_NUDGES = {"cut": 2.0, "period": 2.5, "delay": 0.75, "side": 0.25}
+_NUDGES = {"cut": 2.0, "period": 2.5, "delay": 0.75, "side": 0.25}  # the weight of each gene that a nudge may change
 _TOURNAMENT = 3
 
 
@@ -69,9 +64,9 @@ class Rival:
 
 def random_test(judgments: Sequence[Function], own: Sequence[Test] = ()) -> Test:
     """Return any test; or sometimes one of a rule's `own` at another cut, as an exit often is of its entry."""
-    if own and stream.random() < _REUSED_TEST:
+    if own and stream.random() < edits.REUSED_QUESTION:
         return variation_of(stream.choice(own))
-    delay = stream.randint(1, MAX_LAG) if stream.random() < _DELAYED else 0
+    delay = stream.randint(1, MAX_LAG) if stream.random() < draws.JUDGMENT_PARAMETER else 0
     return Test(_random_indicator(judgments), _random_cut(), stream.random() < 0.5, delay)
 
 
@@ -89,12 +84,13 @@ def band_of(test: Test) -> tuple[Test, Test]:
 def nudged(tests: Sequence[Test], judgments: Sequence[Function]) -> dict[Test, Test]:
     """Change one test a little, and mostly those of the same indicator with it. Return the new for each old."""
     chosen = stream.choice(tests)
-    twins = [chosen] if stream.random() < 1 / 3 else [test for test in tests if test.indicator == chosen.indicator]
-    steps = stream.choice((-1, 1)) * (1 + int(stream.expovariate(1 / _MEAN_EXTRA_STEPS)))
+    is_alone = stream.random() < tuning.ALONE
+    twins = [chosen] if is_alone else [test for test in tests if test.indicator == chosen.indicator]
+    steps = stream.choice((-1, 1)) * (1 + int(stream.expovariate(1 / draws.MEAN_EXTRA_STEPS)))
     strides = stream.randint(1, 2) * steps
     (gene,) = stream.choices(list(_NUDGES), list(_NUDGES.values()))
     if gene == "cut":
-        cut = _random_cut() if stream.random() < _JUMP else min(max(chosen.cut + strides, 1), GRID - 1)
+        cut = _random_cut() if stream.random() < tuning.JUMP else min(max(chosen.cut + strides, 1), GRID - 1)
         cuts = {GRID - chosen.cut: GRID - cut, chosen.cut: cut}
         return {test: test._replace(cut=cuts.get(test.cut, test.cut)) for test in twins}
     if gene == "period":
@@ -108,8 +104,10 @@ def nudged(tests: Sequence[Test], judgments: Sequence[Function]) -> dict[Test, T
 
 def random_holding() -> Holding:
     """Return any way of holding a position."""
-    duration = stream.randint(1, MAX_DURATION) if stream.random() < _TIMED else 0
-    return Holding(stream.random() < 0.5, stream.randrange(len(BUYS)), duration, always=stream.random() < _ALWAYS)
+    duration = stream.randint(1, MAX_DURATION) if stream.random() < draws.ACTION_PARAMETER else 0
+    return Holding(
+        stream.random() < 0.5, stream.randrange(len(BUYS)), duration, always=stream.random() < variation.ONE_ACTION
+    )
 
 
 def changed_holding(holding: Holding) -> Holding:
@@ -132,7 +130,7 @@ def _random_indicator(judgments: Sequence[Function]) -> int:
 
 
 def _random_cut() -> int:
-    return GRID // 2 if stream.random() < _MIDDLE_CUT else stream.randint(2, GRID - 2)
+    return GRID // 2 if stream.random() < draws.MIDDLE_CUT else stream.randint(2, GRID - 2)
 
 
 def _moved(bars: int, steps: int, most: int) -> int:

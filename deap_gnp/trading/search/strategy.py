@@ -46,7 +46,7 @@ class Holding(NamedTuple):
     """What a rule does when its entry condition is met."""
 
     buys: bool  # and so sells at other times; or the reverse
-    doubt: int  # how sure its bets are, from 0, the surest
+    doubt: int  # the place of its two bets in `BUYS` and `SELLS`: 0 is the surest
     duration: int  # the bars for which it keeps to that, unless it has an exit condition
     always: bool = False  # it ignores its conditions, as buy-and-hold does
 

@@ -23,7 +23,7 @@ from deap_gnp.trading.simulation.committee import TEMPERATURE, Committee, shares
 
 POPULATION = 300
 COMMITTEE = 100
-CROSSOVER = 0.25  # the share of the children
+CROSSOVER = 0.25  # the chance that two parents are crossed, and not mutated
 TOURNAMENT = 3
 _LEAST_GENERATIONS = 5  # a small budget gets a smaller population, so that there is still some evolution
 _PAPER_SHARES = (0.4, 0.6)  # of crossover and of mutation
@@ -120,6 +120,7 @@ class Task:
             self.progress(min(1.0, episodes / self.budget))
 
     def _elect(self, ranked: list[Any]) -> Committee:
+        """Return the committee of the best rules, which come first."""
         if self.scoring.objective == "growth":
             return self._committee([*ranked[:COMMITTEE], no_edge(self.scoring)])
         # An average can lack what each member has, such as the exposure that a user's objective asks for.

@@ -48,6 +48,7 @@ class Bet(NamedTuple):
 
 # A share drifts up by about 0.03 volatilities a day, and a bet that learns starts from there. Evolution chooses among
 # these, so a network is only as eager, or as ready to turn around, as paid in training.
+# The order matters: fixed actions come first, and the GA and GP pair the nth buy with the nth sell.
 BETS = (
     Bet("buy", 0.16),
     Bet("buy, less sure", 0.08),
@@ -104,7 +105,10 @@ def _forget(genes: Records) -> None:
 
 @helper
 def bet_of(state: Record, gene: Record) -> float:
-    """Return what an action bets now. Its Q-value is what it has learnt to expect beyond its prior."""
+    """Return what an action bets now. Its Q-value is what it has learnt to expect beyond its prior.
+
+    Both the world and the learning rule call this: one to place a bet, and the other two bars later to learn from it.
+    """
     # Sarsa may give a fixed action a Q-value too, but only in order to choose between sub-nodes.
     return PRIORS[gene.function] + LEARNS[gene.function] * state.polarity * gene.q
 
@@ -116,10 +120,11 @@ class FullFeedback(NamedTuple):
     need be explored, and the episode is exact. No choice changes the bars to come either, so there is no discounted
     next value. What is left of Sarsa's update is
 
-        Q += (return - bet) / (caution + experience)
+        Q += polarity x (return - bet) / (caution + experience)
 
-    where `experience` counts the action's visits. The network also keeps a polarity from
-    -1 to 1: its belief that what it has learnt still holds, and has not turned into its opposite.
+    where an action's bet is its prior plus polarity x Q, and `caution` is the bars of evidence that the prior is worth.
+    The polarity, from -1 to 1, is the network's belief that what it has learnt still holds, and has not turned into its
+    opposite. `experience` counts the action's bets, each as the square of the polarity.
     """
 
     def __bool__(self) -> bool:

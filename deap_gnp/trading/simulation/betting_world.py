@@ -25,6 +25,7 @@ _MAX_MOVE = 4.0  # in volatilities: no single crash is to make a rule's fitness
 # A change of sides that would not repay its cost is not traded (see `positions`), so not every one is charged in full.
 _TRADED_SHARE = 0.5
 
+# What a walk carries from bar to bar, with its first values. A saved model keeps these, and resumes from them.
 MEMORY = {
     "node": 0,  # where the walk stood after its last bar
     "output": 0.0,  # the bet
@@ -40,7 +41,7 @@ FEEDBACK = {"settled": 0, "move": 0.0}
 class BettingWorld(NamedTuple):
     """The data that no episode changes, and the rules of betting."""
 
-    levels: np.ndarray  # bars x indicators
+    levels: np.ndarray  # bars x indicators, each from 0 to `LEVEL_STEPS`
     lead: int  # rows of levels before the first bar's, for judgments that look back
     moves: np.ndarray  # the return that each step's bet meets, after those of the `SETTLING_STEPS` before the first
     costs: np.ndarray  # of one trade at each step, in volatilities
@@ -77,11 +78,11 @@ class BettingWorld(NamedTuple):
     def act(self, state: Record, gene: Record) -> None:
         """Place the action's bet, unless one with a duration still rules and this one has none."""
         duration = int(gene.parameter)
-        rules = (duration > 0) | (state.step >= state.expiry)
-        state.ruling = either(rules, state._last - state._start, state.ruling)
-        state.expiry = either(rules, state.step + duration, state.expiry)
+        takes_over = (duration > 0) | (state.step >= state.expiry)
+        state.ruling = either(takes_over, state._last - state._start, state.ruling)
+        state.expiry = either(takes_over, state.step + duration, state.expiry)
         own_bet = bet_of(state, gene)
-        bet = own_bet if rules else state.output
+        bet = own_bet if takes_over else state.output
         changes_sides = bet * state.output < 0
         cost = changes_sides * _TRADED_SHARE * self.costs[unsigned(state.step)] * abs(bet)
         state.score -= cost

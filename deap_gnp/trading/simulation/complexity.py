@@ -14,7 +14,8 @@ from deap_gnp.trading.indicators.standard import Indicator
 from deap_gnp.trading.simulation.bets import EXPECTS_REVERSALS
 
 # A question costs the log of the number of indicators, counted by their weights. A network's first is spared that:
-# otherwise a population would shrink to rules that ask nothing before it had found what to ask. Then:
+# otherwise a population would shrink to rules that ask nothing before it had found what to ask.
+# The other parts cost:
 _CUT = 2.3
 _MIDDLE_CUT = 0.7  # which only tells up from down
 _DELAY = 3.0
@@ -28,7 +29,7 @@ _REVERSING = 1.5  # once, if any action expects reversals
 
 _BARS_PER_PERIOD = 10  # training must hold a period so many times, or what it shows is a few anecdotes
 _ALWAYS_ALLOWED = 20  # a period that any training may use
-_RULED_OUT = 100.0
+_RULED_OUT = 100.0  # the cost of an indicator that is constant, or whose period is too long
 
 
 def indicator_penalties(indicators: Sequence[Indicator], levels: np.ndarray) -> np.ndarray:
