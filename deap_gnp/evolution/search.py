@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from deap import base, tools
 
-from deap_gnp.engine.sarsa import Sarsa
+from deap_gnp.engine.sarsa import Learning
 from deap_gnp.environments.base import Environment, Objective
 from deap_gnp.evolution.climbing import N_STARTS, run_climbs
 from deap_gnp.evolution.evaluation import Evaluator
@@ -81,7 +81,7 @@ def evolve(
     seed: int | None = None,
     objective: Objective | None = None,
     parsimony: float = 0.0,
-    sarsa: Sarsa | None = None,
+    sarsa: Learning = None,
     population: Sequence[Network] = (),
     n_jobs: int | None = None,
     callback: Callback | None = None,

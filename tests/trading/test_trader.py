@@ -69,7 +69,7 @@ def test_a_keyword_beats_the_preset():
 
 
 def test_an_objective_of_the_users_own(prices):
-    trader = quick(objective=lambda test: -abs(test.stats["exposure"] - 0.2), max_evaluations=300).fit(prices[:300])
+    trader = quick(objective=lambda test: -abs(test.stats["exposure"] - 0.2), max_evaluations=1_500).fit(prices[:300])
     assert trader.backtest(prices[:300], "2000").stats["exposure"] == pytest.approx(0.2, abs=0.08)
 
 

@@ -6,7 +6,7 @@ none of its bars.
 
 import calendar
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +31,13 @@ _SIGMAS = "{:+z.2f} volatilities".format
 
 def volatility(bars: pd.DataFrame) -> pd.Series:
     """Return the usual size of one bar's move at each close: the root mean square of the latest log returns."""
-    return np.sqrt(_mean(_returns(bars) ** 2, _VOLATILITY_BARS)).clip(lower=_LEAST_VOLATILITY)
+    return pd.Series(_volatility(bars["close"].to_numpy(float).tobytes()), bars.index)
+
+
+@lru_cache(maxsize=1)  # a third of the indicators ask for it, one after another
+def _volatility(closes: bytes) -> np.ndarray:
+    bars = pd.DataFrame({"close": np.frombuffer(closes)})
+    return np.sqrt(_mean(_returns(bars) ** 2, _VOLATILITY_BARS)).clip(lower=_LEAST_VOLATILITY).to_numpy()
 
 
 def _returns(bars: pd.DataFrame) -> pd.Series:

@@ -27,11 +27,11 @@ class TradingWording(Wording):
             return f"{function.name} mean IMX < {parameter:+.2f}"
         if function.name in (Action.BUY_FOR.label, Action.SELL_FOR.label):
             return f"{function.name} {int(parameter)} bars"
-        if len(function.outcomes) == 1:  # an action
-            return f"{function.name}, for {int(parameter)} bars" if parameter >= 2 else function.name
-        is_lagged = function.parameter is not None and parameter >= 1
-        bars = "bar" if int(parameter) == 1 else "bars"
-        return f"{function.name} {int(parameter)} {bars} ago" if is_lagged else function.name
+        if function.parameter is None or parameter < 1:
+            return function.name
+        bars = "1 bar" if int(parameter) == 1 else f"{int(parameter)} bars"
+        is_action = len(function.outcomes) == 1
+        return f"{function.name}, for {bars}" if is_action else f"{function.name} {bars} ago"
 
     def learnt(self, function: Function, q: float) -> str:
         """Return the bet that an action has learnt, in volatilities."""

@@ -26,7 +26,7 @@ def definitions(prices):
         weights = (1 - 1 / n) ** np.arange(len(close))[::-1]
         return weights @ np.maximum(changes, 0) / (weights @ abs(changes))
 
-    def place(n):
+    def place(n, high=high, low=low):
         width = high[-n:].max() - low[-n:].min()
         return (close[-1] - low[-n:].min()) / width if width else 0.5
 
@@ -36,6 +36,7 @@ def definitions(prices):
         "trend of averages": lambda n: in_volatilities(close[-max(2, n // 3) :].mean() / close[-n:].mean(), n),
         "RSI": rsi,
         "place in range": place,
+        "place among closes": lambda n: place(n, close, close),
         "rising volume": lambda n: np.average((np.sign(changes[-n:]) + 1) / 2, weights=volume[-n:]),
         "volatility": lambda n: np.sqrt(np.mean(returns[-n:] ** 2) / np.mean(returns[-usual:] ** 2)),
         "volume": lambda n: volume[-n:].mean() / volume[-usual:].mean(),

@@ -17,7 +17,7 @@ from tests.helpers import python
 from tests.naive_betting import Bettor, moves_and_costs
 from tests.trading.helpers import grown
 
-REVERSING = next(bet.name for bet in BETS if bet.hazard)
+REVERSING = next(bet.name for bet in BETS if bet.expects_reversals)
 
 
 @pytest.fixture

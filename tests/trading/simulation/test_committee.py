@@ -116,7 +116,7 @@ def test_backtest_signal_and_a_saved_model_agree_at_each_bar(tmp_path, options):
         assert signal[:4] == trader.signal(prices[: 900 + known])[:4]
 
 
-@pytest.mark.parametrize("bet", [bet.name for bet in BETS if bet.hazard])
+@pytest.mark.parametrize("bet", ["learn", "learn quickly", *(bet.name for bet in BETS if bet.expects_reversals)])
 def test_a_reversing_network_turns_round_after_training(bet):
     prices, rises = tipped(np.repeat([1, -1], 600))
     market = trading.Market(prices[:600], cost=0, indicators="tip")
