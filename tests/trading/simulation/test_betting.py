@@ -125,7 +125,9 @@ def test_the_penalty_for_each_part_of_a_network(market):
 
     off_centre = complexity._CUT - complexity._MIDDLE_CUT
     longest = len(market.cells) // complexity._BARS_PER_PERIOD
-    naming = math.log(sum(each.period <= longest for each in market.nodeset.judgments))
+    usable = [each for each in market.nodeset.judgments if each.period <= longest and each.name != "hour"]
+    naming = math.log(sum(each.weight for each in usable))
+    (between,) = [each.weight for each in usable if each.name == "move(6)"]
     remembers = {"in": ("buy", "stay")}
     mirrored = {"ask": question("move(1)", 0.75, "out", "in"), "stay": question("move(1)", 0.25, "out", "in")}
     changes = [
@@ -133,6 +135,7 @@ def test_the_penalty_for_each_part_of_a_network(market):
         ({"ask": question("move(1)", 0.25, "out", "in")}, off_centre),
         ({"ask": question("move(1)", 0.5, "out", "in", delay=2)}, complexity._DELAY),
         ({"in": {"function": "buy", "parameter": 3, "next": "ask"}}, complexity._DURATION),
+        ({"ask": question("move(6)", 0.5, "out", "in")}, -math.log(between)),
         ({"in": (REVERSING, "ask"), "out": (REVERSING, "ask")}, complexity._REVERSING),
         (remembers | {"stay": question("gap", 0.25, "out", "in")}, naming + complexity._CUT),
         (remembers | mirrored, off_centre + complexity._SAME_INDICATOR + complexity._SAME_CUT),
@@ -140,3 +143,4 @@ def test_the_penalty_for_each_part_of_a_network(market):
     for change, extra in changes:
         assert penalty(market, simplest | change) - base == pytest.approx(extra), change
     assert penalty(market, simplest | {"ask": question("move(250)", 0.5, "out", "in")}) > base + 50  # of 340 bars
+    assert penalty(market, simplest | {"ask": question("hour", 0.5, "out", "in")}) > base + 50  # on daily ones
