@@ -44,6 +44,13 @@ def say_json(document: Mapping[str, object]) -> None:
     print(json.dumps(document, indent=2, default=str, allow_nan=False))
 
 
+def _is_interruption(error: BaseException | None) -> bool:
+    """Tell whether Ctrl-C caused an error. In compiled code it surfaces as the cause of a SystemError."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)
+
+
 @contextmanager
 def progress_bar(label: str, checkpoint: Path | None) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the share done. The bar is on standard error, and only on a terminal."""
@@ -55,7 +62,9 @@ def progress_bar(label: str, checkpoint: Path | None) -> Iterator[Callable[[floa
         with Progress(console=console, transient=True) as bar:
             task = bar.add_task(label, total=1)
             yield lambda done: bar.update(task, completed=done)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemError) as error:
+        if not _is_interruption(error):
+            raise
         advice = "Run the same command to resume." if checkpoint else "With --checkpoint DIR, a run can be resumed."
         print(f"Stopped. {advice}", file=sys.stderr)
         raise typer.Exit(130) from None

@@ -49,6 +49,29 @@ def test_a_forecaster_resumes(tmp_path):
     assert forecaster.fit(series).forecast(3).equals(Forecaster(seed=0).fit(series).forecast(3))
 
 
+def test_ctrl_c_in_compiled_code_stops_the_command_without_a_traceback():
+    code = """
+import ctypes, signal, numba, numpy, typer
+from deap_gnp.cli.console import progress_bar
+
+signal.signal(2, signal.default_int_handler)
+send = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(("raise", ctypes.CDLL(None)))
+
+@numba.njit
+def interrupted():
+    send(2)
+    return numpy.zeros(1), 1
+
+def main():
+    with progress_bar("", None):
+        interrupted()
+
+typer.run(main)
+"""
+    process = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+    assert (process.returncode, process.stderr) == (130, "Stopped. With --checkpoint DIR, a run can be resumed.\n")
+
+
 def test_the_command_resumes_after_real_kills(command, tmp_path):
     options = ["trade", "--json", "--max-evaluations", "30000", "--checkpoint", str(tmp_path)]
     log, size = tmp_path / "train/checkpoint.log", 0
