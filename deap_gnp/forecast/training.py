@@ -26,6 +26,10 @@ _LEAST_WEIGHT = 1e-12  # a weight of exactly 0 would cut its connection
 
 # L-BFGS (Nocedal and Wright, Numerical Optimization, chapter 7), which trains networks for use.
 _MEMORY = 8  # the past steps from which curvature is estimated
+# Steps must repay their time, which grows with the examples. Training ends when so many steps together lower the loss
+# by less than this share of it for each example.
+_STALL_STEPS = 25
+_LEAST_GAIN_PER_EXAMPLE = 2e-6
 _FIRST_SCALE = 0.3  # the multiple of the gradient to step by, until a curvature is known
 _LEAST_CURVATURE = 1e-12  # a step that shows less is forgotten
 _SUFFICIENT_DECREASE = 1e-4  # Armijo's condition: the share of the promised fall in loss that a step must deliver
@@ -179,6 +183,7 @@ def _converge(start: Floats, inputs: Floats, targets: Floats, steps: int, decay:
     shares = np.zeros(_MEMORY, inputs.dtype)
     scale = real(_FIRST_SCALE)
 
+    earlier_loss = best_loss
     for step in range(steps):
         forward(weights, values)
         error = backward(weights, values, targets, deltas, gradient)
@@ -205,6 +210,10 @@ def _converge(start: Floats, inputs: Floats, targets: Floats, steps: int, decay:
             step_length *= real(_BACKTRACKING)
         if step_length < _SHORTEST_STEP or best_loss < tolerance / 2:
             break
+        if step % _STALL_STEPS == 0:
+            if best_loss > earlier_loss * real(1 - _LEAST_GAIN_PER_EXAMPLE * len(targets)):
+                break
+            earlier_loss = best_loss
         for i in range(len(best)):
             trial[i] = best[i] + step_length * direction[i]
     return best.reshape(start.shape)
