@@ -14,6 +14,7 @@ from deap_gnp import datasets, trading
 from tests import naive
 
 SIZE, BARS = 300, 737
+TRADER_BARS = 2_000
 MARKET = trading.Market(datasets.load_prices("MSFT").iloc[: 60 + BARS], preset="paper")
 creator.create("FitnessMax", base.Fitness, weights=(1.0,))
 creator.create("Network", gnp.Network, fitness=creator.FitnessMax)
@@ -78,11 +79,12 @@ def tree_gp():
     return toolbox
 
 
-def time_fracnetics(ngen):
+def time_fracnetics(ngen, n_bars=BARS):
     """Return the seconds for its walk and operators. It neither learns nor trades, and no fitness is computed."""
     import fracnetics
 
-    levels = (trading.Market(datasets.load_prices("MSFT").iloc[: 60 + BARS]).cells[:BARS, :20] / 64 - 1).astype("f4")
+    market = trading.Market(datasets.load_prices("MSFT").iloc[: 60 + n_bars])
+    levels = (market.cells[:n_bars, :20] / 64 - 1).astype("f4")
     sizes = {"ni": SIZE, "jn": 20, "jnf": 20, "pn": 10, "pnf": 2, "nFeatureValues": [3] * 20}
     population = fracnetics.Population(seed=random.getrandbits(16), fractalJudgment=False, **sizes)
     population.setAllNodeBoundaries([-1] * 20, [1] * 20)
@@ -125,3 +127,22 @@ def generation(_):
     print(f"{'':22}{'ms':>8}{'/ ours, 1 core':>16}{'/ ours, 2 cores':>17}")
     for name, seconds in medians.items():
         print(f"{name:22}{seconds * 1e3:8.1f}{seconds / one:16.2f}{seconds / two:17.2f}")
+
+
+def time_trader(n_jobs, seed):
+    """Return the seconds that a whole `fit` takes for one network over one bar."""
+    prices = datasets.load_prices("MSFT").iloc[: 60 + TRADER_BARS]
+    start = time.perf_counter()
+    trader = trading.Trader(seed=seed, n_jobs=n_jobs).fit(prices)
+    return (time.perf_counter() - start) / (trader.history_.index[-1] * TRADER_BARS)
+
+
+def trader_bar(_):
+    """Compare a default `Trader`, with its indicators, learning and committee, with the peer's generation."""
+    turns = [
+        (time_trader(1, seed), time_trader(2, seed), time_fracnetics(20, TRADER_BARS) / (SIZE * TRADER_BARS))
+        for seed in range(5)
+    ]
+    one, two, peer = np.median(turns, axis=0) * 1e9
+    print(f"nanoseconds for a network's bar: one core {one:.1f}, two cores {two:.1f}, fracnetics {peer:.1f}")
+    print(f"fracnetics takes {peer / one:.2f} and {peer / two:.2f} times as long")

@@ -33,7 +33,9 @@ ANT_BUDGET = 20_000
 KOZA_CONFIDENCE = 0.99
 MIN_SOLVED_RUNS = 10  # an effort that is estimated from fewer is mostly luck
 TILES = 30  # in ten worlds
+SMALL_SETS = ("iris", "wine", "breast_cancer", "digits")
 CARTPOLE_TARGET = 500
+CARTPOLE_PEER_EPISODES = 5
 CARTPOLE_PEER_SECONDS = 10
 MAZE_TRIALS = 6
 CORRIDOR = (2, 4)  # the fewest and the most steps from the cue to the junction
@@ -174,12 +176,16 @@ def classification(_):
     from deap_gnp.classification import GNPClassifier
 
     folds = model_selection.RepeatedStratifiedKFold(n_splits=5, n_repeats=2, random_state=0)
-    for load in datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer:
+    patients, progress = datasets.load_diabetes(return_X_y=True)
+    tables = {name: getattr(datasets, f"load_{name}")(return_X_y=True) for name in SMALL_SETS}
+    tables["diabetes"] = patients, progress > np.median(progress)
+    tables["moons"] = datasets.make_moons(400, noise=0.3, random_state=0)
+    for name, table in tables.items():
         for model in GNPClassifier(random_state=0, n_jobs=1), tree.DecisionTreeClassifier(random_state=0):
-            result = model_selection.cross_validate(model, *load(return_X_y=True), cv=folds, n_jobs=-1)
+            result = model_selection.cross_validate(model, *table, cv=folds, n_jobs=-1)
             accuracy = result["test_score"].mean()
             seconds = np.median(result["fit_time"])
-            print(f"{load.__name__:20}{type(model).__name__:24}{accuracy:.3f} in {seconds:.2f} s")
+            print(f"{name:16}{type(model).__name__:24}{accuracy:.3f} in {seconds:.2f} s")
 
 
 def fracnetics_cartpole(seed):
@@ -193,9 +199,10 @@ def fracnetics_cartpole(seed):
     peer.setAllNodeBoundaries([-2.4, -2, -0.21, -2], [2.4, 2, 0.21, 2])
     env = gymnasium.make("CartPole-v1")
     deadline = time.perf_counter() + CARTPOLE_PEER_SECONDS
+    seeds = list(range(CARTPOLE_PEER_EPISODES))
     score = 0
     while score < CARTPOLE_TARGET and time.perf_counter() < deadline:
-        peer.gymnasium(env, seeds=list(range(5)), dMax=10, maxSteps=CARTPOLE_TARGET, maxConsecutiveP=10)
+        peer.gymnasium(env, seeds=seeds, dMax=10, maxSteps=CARTPOLE_TARGET, maxConsecutiveP=10)
         score = max(individual.fitness for individual in peer.individuals)
         peer.tournamentSelection(N=2, E=1)
         peer.crossover(0.1, "uniform")
@@ -209,14 +216,13 @@ def cartpole(_):
     import fracnetics  # noqa: F401  # so that loading it is not timed
 
     for seed in range(5):
-        task = GymTask("CartPole-v1")
-        result, our_seconds = timed(gnp.evolve, task, seed=seed, target=CARTPOLE_TARGET)
-        fresh_score = np.mean(task.returns(result.best, range(1000, 1100)))
-        peer_score, peer_seconds = timed(fracnetics_cartpole, seed)
-        print(
-            f"ours {fresh_score:.0f} when fresh, in {our_seconds:.1f} s; "
-            f"fracnetics {peer_score:.0f} in training, in {peer_seconds:.1f} s"
-        )
+        for n_episodes in CARTPOLE_PEER_EPISODES, 30:  # the peer's terms, and our default
+            task = GymTask("CartPole-v1", n_episodes)
+            result, seconds = timed(gnp.evolve, task, seed=seed, target=CARTPOLE_TARGET)
+            fresh_score = np.mean(task.returns(result.best, range(1000, 1100)))
+            print(f"ours on {n_episodes} episodes: {fresh_score:.0f} when fresh, in {seconds:.1f} s", end="; ")
+        peer_score, seconds = timed(fracnetics_cartpole, seed)
+        print(f"fracnetics {peer_score:.0f} in training, in {seconds:.1f} s", flush=True)
 
 
 def t_maze():

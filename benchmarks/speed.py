@@ -1,6 +1,6 @@
 """Time a million bars, a generation beside the peers, and every interface on a usual input and ten times that.
 
-python -m benchmarks.speed [million] [generation] [sizes] [cores] [command]
+python -m benchmarks.speed [million] [generation] [trader_bar] [python_ant] [sizes] [cores] [command]
 """
 
 import resource
@@ -16,7 +16,8 @@ from deap import algorithms, base, tools
 
 import deap_gnp as gnp
 from benchmarks.common import best_time, run_parts
-from benchmarks.generation import generation
+from benchmarks.generation import generation, trader_bar
+from benchmarks.python_ant import python_ant
 from deap_gnp import trading
 from deap_gnp.classification import GNPClassifier
 from deap_gnp.environments import SantaFeAnt
@@ -131,4 +132,4 @@ def command(_):
 
 
 if __name__ == "__main__":
-    run_parts(million, generation, sizes, cores, command)
+    run_parts(million, generation, trader_bar, python_ant, sizes, cores, command)

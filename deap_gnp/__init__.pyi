@@ -9,10 +9,10 @@ from .engine.sarsa import Sarsa as Sarsa
 from .engine.world import CONTINUE as CONTINUE
 from .engine.world import DONE as DONE
 from .engine.world import RESTART as RESTART
+from .environments.agents import Agent as Agent
+from .environments.agents import compile as compile
 from .environments.base import Environment as Environment
-from .environments.callables import Agent as Agent
 from .environments.callables import Simulation as Simulation
-from .environments.callables import compile as compile
 from .environments.compiled import CompiledEnvironment as CompiledEnvironment
 from .evolution.climbing import eaClimb as eaClimb
 from .evolution.evaluation import Evaluator as Evaluator
@@ -36,7 +36,7 @@ from .operators.crossover import cxOnePoint as cxOnePoint
 from .operators.crossover import cxSubgraph as cxSubgraph
 from .operators.crossover import cxUniform as cxUniform
 from .operators.generation import genRandom as genRandom
-from .operators.graph.variation import Edit as Edit
+from .operators.graph.breeding import Edit as Edit
 from .operators.graph.variation import cxQuestion as cxQuestion
 from .operators.graph.variation import genSmall as genSmall
 from .operators.graph.variation import mutGraph as mutGraph

@@ -13,8 +13,6 @@ from typing import Any, ClassVar, Generic, Protocol, Self, TypeAlias, TypeVar
 
 from deap import base, creator
 
-_BARE_FITNESS = frozenset({"wvalues", "_owner", "_pending"})  # the attributes of a fitness with none of its own
-
 Genes: TypeAlias = Any  # whatever a kind of individual keeps them in
 DeapClass: TypeAlias = Any  # a class that `creator` made at run time, or a recipe for one
 
@@ -48,8 +46,8 @@ class Score(tuple[float, ...]):
         Returns:
             A new score.
         """
-        score = Score(values)
-        score.genes = self.genes
+        score = type(self)(values)
+        vars(score).update(vars(self))
         return score
 
 
@@ -58,7 +56,7 @@ class Learner:
 
     genes: Genes
     fitness: base.Fitness
-    _shared: ClassVar[frozenset[str]] = frozenset()  # attributes that a copy need not copy deeply
+    _shared: ClassVar[frozenset[str]] = frozenset({"fitness"})  # attributes that `deepcopy` is not called on
 
     def __init__(self) -> None:
         if "fitness" in vars(self):  # `creator` sets it before it calls this
@@ -76,15 +74,21 @@ class Learner:
         """
         score = Score(values)
         score.genes = genes
+        self._expect(score)
+        return score
+
+    def _expect(self, score: Score) -> None:
+        """Prepare for the fitness to be given this score."""
         fitness = getattr(self, "fitness", None)
         if fitness is not None:
             if not isinstance(fitness, _LearningFitness) or fitness._owner() is not self:
                 self._adopt(fitness)
-            fitness._pending = genes  # in case a decorator puts the values in a tuple of its own
-        return score
+            fitness._pending = score  # in case a decorator puts the values in a tuple of its own
 
-    def _on_first_fitness(self) -> None:
-        """Called when a fitness that had no values is given some."""
+    def _on_fitness(self, score: Score | None, is_first: bool) -> None:
+        """Called when the fitness is given values, with their score if any, and whether it had none."""
+        if score is not None:
+            self.genes = score.genes
 
     def _adopt(self, fitness: base.Fitness) -> None:
         """Make this the individual's fitness, and have it hand over the genes of each `Score` that it is given."""
@@ -95,11 +99,16 @@ class Learner:
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
         twin = memo[id(self)] = object.__new__(type(self))
-        for name, value in vars(self).items():
-            if name == "fitness":
-                twin._adopt(value.__deepcopy__(memo))
-            else:
-                setattr(twin, name, value if name in self._shared else deepcopy(value, memo))
+        attributes = twin.__dict__ = self.__dict__.copy()
+        if not self._shared.issuperset(attributes):
+            for name in attributes.keys() - self._shared:
+                attributes[name] = deepcopy(attributes[name], memo)
+        fitness = attributes.get("fitness")
+        if isinstance(fitness, _LearningFitness):
+            twin.fitness = fitness.__deepcopy__(memo)
+            twin.fitness._owner = weakref.ref(twin)
+        elif fitness is not None:
+            twin._adopt(deepcopy(fitness, memo))
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -181,7 +190,10 @@ class _LearningFitness:
 
     wvalues: tuple[float, ...]
     _plain: DeapClass
-    _pending: Genes = None
+    _pending: Score | None = None
+    _set_plain: Callable[[Sequence[float]], None]  # the user's class's own setter and deleter of `values`
+    _delete_plain: Callable[[], None]
+    _copies_as_usual: bool  # with no method of its own for that, and no attributes that `__init__` must make anew
     _owner: Callable[[], Learner | None] = staticmethod(lambda: None)
 
     @property
@@ -191,25 +203,20 @@ class _LearningFitness:
     @values.setter
     def values(self, values: Sequence[float]) -> None:
         is_first = not self.wvalues
-        self._plain.values.fset(self, values)
-        genes = values.genes if type(values) is Score else self._pending
+        self._set_plain(values)
+        score = values if isinstance(values, Score) else self._pending
         self._pending = None
         owner = self._owner()
-        if owner is None:
-            return
-        if genes is not None:
-            owner.genes = genes
-        if is_first:
-            owner._on_first_fitness()
+        if owner is not None:
+            owner._on_fitness(score, is_first)
 
     @values.deleter
     def values(self) -> None:
-        self._plain.values.fdel(self)
+        self._delete_plain()
         self._pending = None
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
-        has_attributes = not vars(self).keys() <= _BARE_FITNESS  # which its `__init__` must make anew
-        if has_attributes or self._plain.__deepcopy__ is not base.Fitness.__deepcopy__:
+        if not self._copies_as_usual:
             return self._plain.__deepcopy__(self, memo)
         twin = object.__new__(type(self))  # as DEAP copies, without checking the weights again
         twin.wvalues = self.wvalues
@@ -221,10 +228,16 @@ class _LearningFitness:
 
 
 @cache
-def _learning(plain: type) -> type:
+def _learning(plain: DeapClass) -> type:
     """Return the subclass of a fitness class that hands learnt genes to its individual."""
     # `type.__new__` alone, since `creator`'s metaclass takes other arguments.
-    namespace = {"_plain": plain, "__module__": plain.__module__}
+    namespace = {
+        "__module__": plain.__module__,
+        "_plain": plain,
+        "_set_plain": plain.values.fset,
+        "_delete_plain": plain.values.fdel,
+        "_copies_as_usual": plain.__deepcopy__ is base.Fitness.__deepcopy__ and not vars(plain()),
+    }
     return type.__new__(type(plain), plain.__name__, (_LearningFitness, plain), namespace)
 
 

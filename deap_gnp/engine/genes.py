@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import accumulate, pairwise
-from typing import Any, Self, TypeAlias, overload
+from itertools import pairwise
+from typing import Any, NamedTuple, Self, TypeAlias, overload
 
 import numpy as np
 
@@ -69,6 +69,17 @@ def gene_dtype(n_links: int, n_cuts: int) -> np.dtype:
     return np.dtype(fields, align=True)
 
 
+class Layout(NamedTuple):
+    """What it takes to read genes that are *packed*: kept as bytes, which cannot change and so can be shared."""
+
+    dtype: np.dtype
+    n_subnodes: int
+
+    def unpack(self, packed: bytes | bytearray) -> np.ndarray:
+        """Return a view of the bytes as nodes x sub-nodes."""
+        return np.frombuffer(packed, self.dtype).reshape(-1, self.n_subnodes)
+
+
 class Stack(Sequence[np.ndarray]):
     """The genes of many networks in one `flat` array of sub-nodes, with the `bounds` between networks."""
 
@@ -78,17 +89,44 @@ class Stack(Sequence[np.ndarray]):
         self.n_subnodes = n_subnodes
 
     @classmethod
-    def of(cls, networks: Sequence[np.ndarray]) -> Self:
-        """Return a copy of these networks. It is made by bytes, since NumPy would copy a field at a time."""
-        first = networks[0]
+    def of(cls, networks: Sequence[np.ndarray]) -> "Stack":
+        """Return a stack as it is, and a copy of any other networks."""
         if isinstance(networks, Stack):
-            parts = [networks.flat]
-            bounds = networks.bounds
-        else:
-            parts = list(networks)
-            bounds = np.array([0, *accumulate([network.size for network in networks])])
-        flat = np.frombuffer(bytearray().join(map(np.ndarray.tobytes, parts)), first.dtype)
-        return cls(flat, bounds, first.shape[1])
+            return networks
+        layout = Layout(networks[0].dtype, networks[0].shape[1])
+        return cls.unpack([network.tobytes() for network in networks], layout)
+
+    @classmethod
+    def unpack(cls, networks: Sequence[bytes], layout: Layout) -> Self:
+        """Return a copy of these packed networks."""
+        ends = np.fromiter(map(len, [b"", *networks]), np.int64).cumsum()
+        flat = np.frombuffer(bytearray().join(networks), layout.dtype)
+        return cls(flat, ends // layout.dtype.itemsize, layout.n_subnodes)
+
+    def copy(self) -> "Stack":
+        """Return a copy. It is made by bytes, since NumPy would copy a field at a time."""
+        return Stack(self.flat.view(np.uint8).copy().view(self.flat.dtype), self.bounds, self.n_subnodes)
+
+    def pack(self) -> list[bytes]:
+        """Return the bytes of each network."""
+        memory = self.flat.view(np.uint8).data
+        ends = (self.bounds * self.flat.itemsize).tolist()
+        return [memory[start:stop].tobytes() for start, stop in pairwise(ends)]
+
+    @property
+    def layout(self) -> Layout:
+        """That of each network."""
+        return Layout(self.flat.dtype, self.n_subnodes)
+
+    @property
+    def rows(self) -> tuple[Records, np.ndarray]:
+        """The arguments by which a kernel takes a stack: all the nodes x sub-nodes, and the bounds between networks."""
+        return self.flat.reshape(-1, self.n_subnodes), self.bounds // self.n_subnodes
+
+    @classmethod
+    def from_rows(cls, nodes: Records, bounds: np.ndarray) -> Self:
+        """Return the stack that has these `rows`. Any nodes after the last bound are left out."""
+        return cls(np.asarray(nodes[: bounds[-1]]).reshape(-1), bounds * nodes.shape[1], nodes.shape[1])
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -107,5 +145,5 @@ class Stack(Sequence[np.ndarray]):
         return self.flat[start:stop].reshape(-1, self.n_subnodes)
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        nodes = self.flat.reshape(-1, self.n_subnodes)
-        return iter([nodes[start:stop] for start, stop in pairwise((self.bounds // self.n_subnodes).tolist())])
+        nodes, bounds = self.rows
+        return iter([nodes[start:stop] for start, stop in pairwise(bounds.tolist())])

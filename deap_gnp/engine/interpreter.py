@@ -1,8 +1,8 @@
 """The graph walk: the only one, for compiled and for Python worlds. Without a learning rule it is frozen.
 
-An episode is always in one of three phases: at a JUDGMENT node, at a PROCESSING node, or BETWEEN two time steps. The
-functions here do a small piece of work each, and all that they remember is in the episode's state, which leaves a
-driver free to take episodes in any order. Nothing is allocated.
+A time step is `begin_step` and then, while `state._time` is left, `choose` and a visit to the chosen sub-node. These
+functions do a small piece of work each, and all that they remember is in the episode's state, which leaves a driver
+free to take episodes in any order. Nothing is allocated.
 """
 
 from typing import NamedTuple
@@ -10,12 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from deap_gnp.engine import learning_rule
-from deap_gnp.engine.genes import JUDGMENT, Record, Records
-from deap_gnp.engine.jit import either, helper, unsigned
+from deap_gnp.engine.genes import JUDGMENT, PROCESSING, Record, Records
+from deap_gnp.engine.jit import helper, unsigned
 from deap_gnp.engine.learning_rule import LearningRule
 from deap_gnp.engine.world import CONTINUE, DONE, World, act, advance, judge
-
-BETWEEN = 2  # the phase that is neither JUDGMENT nor PROCESSING
 
 Field = tuple[str, np.dtype | str] | tuple[str, np.dtype | str, tuple[int, ...]]  # of a structured array
 
@@ -45,62 +43,69 @@ def walk_fields(n_agents: int) -> list[Field]:
 
 
 @helper
-def phase(state: Record, genes: Records) -> int:
-    """Return the kind of the current node, or BETWEEN if the step has no time left."""
-    return either(state._time > 0, genes[state._node].kind, BETWEEN)
-
-
-@helper
 def choose(state: Record, genes: Records, rules: Rules, learning: LearningRule | None) -> None:
     """Pick a sub-node of the current node, and update the one before. A frozen walk picks the first of the best."""
+    node = state._node
     choice = 0
-    best = genes[state._node].q
+    best = genes[node].q
     for subnode in range(1, len(rules.subnodes)):
-        q = genes[unsigned(state._node + subnode)].q
+        q = genes[unsigned(node + subnode)].q
         choice = subnode if q > best else choice
         best = max(best, q)
     if learning is not None:
         choice = learning_rule.choose(learning, state, choice, len(rules.subnodes))
-    chosen = unsigned(state._node + choice)
+    chosen = unsigned(node + choice)
     _update(state, genes, genes[chosen].q, best, learning)
     state._last = chosen
 
 
 @helper
-def visit(kind: int, world: World, state: Record, genes: Records, rules: Rules) -> None:
-    """Run the chosen sub-node, which is of this `kind`, and follow its link."""
+def visit_judgment(world: World, state: Record, genes: Records, rules: Rules) -> None:
+    """Ask the chosen sub-node's question, and follow the link of its outcome."""
     gene = genes[state._last]
-    function = rules.functions[kind][gene.function]
-    outcome = 0
-    if kind == JUDGMENT:
-        outcome = judge(world, state, gene)
-        if not 0 <= outcome < function.n_links:
-            state._finished = True
-            state._failed = True
-            state._outcome = outcome
-            state._time = 0
-            return
+    function = rules.functions[JUDGMENT][gene.function]
+    outcome = judge(world, state, gene)
+    if 0 <= outcome < function.n_links:
+        _follow(state, gene, outcome, function.delay, rules)
     else:
-        act(world, state, gene)
-    gene.taken |= 1 << outcome
-    state._node = state._start + gene.links[unsigned(outcome)] * len(rules.subnodes)
-    state._time -= function.delay
+        state._finished = True
+        state._failed = True
+        state._outcome = outcome
+        state._time = 0
 
 
 @helper
-def begin_step(world: World, state: Record, genes: Records, rules: Rules, learning: LearningRule | None) -> None:
-    """Advance the world and, unless it is done, give the next agent its time."""
+def visit_action(world: World, state: Record, genes: Records, rules: Rules) -> bool:
+    """Take the chosen sub-node's action, and follow its link. Return whether the world must then `follow_up`."""
+    gene = genes[state._last]
+    function = rules.functions[PROCESSING][gene.function]
+    must_follow_up = act(world, state, gene)
+    _follow(state, gene, 0, function.delay, rules)
+    return must_follow_up
+
+
+@helper
+def _follow(state: Record, gene: Record, link: int, delay: int, rules: Rules) -> None:
+    gene.taken |= 1 << link
+    state._node = state._start + gene.links[unsigned(link)] * len(rules.subnodes)
+    state._time -= delay
+
+
+@helper
+def begin_step(world: World, state: Record, genes: Records, rules: Rules, learning: LearningRule | None) -> bool:
+    """Advance the world and give the next agent its time. Return False if the world is done instead."""
     state.step += 1
     signal = advance(world, state)
     if signal != CONTINUE:
         restart(state, genes, rules, learning)
         if signal == DONE:
             state._finished = True
-            return
+            return False
     if learning is not None:
         learning_rule.observe(learning, state, genes)
     _pass_turn(state)
     state._time = rules.time_limit
+    return True
 
 
 @helper

@@ -5,8 +5,10 @@ from typing import Protocol
 from numba.extending import overload, register_jitable
 
 from deap_gnp.engine.genes import Record, Records
-from deap_gnp.engine.jit import CHECKED, INLINED, Compiler, Kernel, helper, is_bundled
+from deap_gnp.engine.jit import CHECKED, INLINED, Compiler, Kernel, either, helper, is_bundled, unsigned
 from deap_gnp.engine.rng import SEED_BITS, draw
+
+_FRACTION_BITS = 56  # of a fixed-point number below `MAX_SUBNODES`
 
 
 class LearningRule(Protocol):
@@ -69,12 +71,11 @@ def epsilon_greedy(state: Record, best: int, n_subnodes: int, epsilon: float) ->
         The number of a sub-node.
     """
     state._rng, _ = draw(state._rng)
-    # Each sub-node has an equal stretch of the generator's states below epsilon's share of them.
-    stretch = epsilon * 2**SEED_BITS / n_subnodes
-    choice = best
-    for subnode in range(n_subnodes - 1, -1, -1):
-        choice = subnode if state._rng < int(stretch * (subnode + 1)) else choice
-    return choice
+    # Each sub-node has an equal stretch of the generator's states below epsilon's share of them. Whole numbers find
+    # the stretch in half the time that floating point takes.
+    n_exploring = int(epsilon * 2**SEED_BITS)
+    scale = int(n_subnodes * 2.0**_FRACTION_BITS / (n_exploring + 1))
+    return either(state._rng < n_exploring, unsigned(state._rng * scale) >> _FRACTION_BITS, best)
 
 
 def is_learning_rule(value: object) -> bool:

@@ -1,33 +1,39 @@
 """The Python driver: one episode, a step at a time."""
 
 from collections.abc import Mapping
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
 
-from deap_gnp.engine.genes import Record
+from deap_gnp.engine.genes import JUDGMENT, Record
 from deap_gnp.engine.interpreter import (
-    BETWEEN,
     Rules,
     begin_episode,
     begin_step,
     choose,
-    phase,
     restart,
-    visit,
+    visit_action,
+    visit_judgment,
     walk_fields,
 )
 from deap_gnp.engine.learning_rule import LearningRule
-from deap_gnp.engine.world import World
+from deap_gnp.engine.world import World, follow_up
 
 
 def as_objects(records: np.ndarray) -> list[Record]:
     """Return a structured array's records as plain objects, whose attributes are fifty times quicker to reach."""
     names = records.dtype.names or ()
-    return [
-        SimpleNamespace(**dict(zip(names, row, strict=True)))
-        for row in zip(*(records[name].tolist() for name in names), strict=True)
-    ]
+    objects = [SimpleNamespace() for _ in range(len(records))]
+    for name in names:
+        for record, value in zip(objects, records[name].tolist(), strict=True):
+            record.__dict__[name] = value
+    return objects
+
+
+@cache
+def _blank_state(n_agents: int) -> np.ndarray:
+    return np.zeros(1, walk_fields(n_agents))
 
 
 class Walk:
@@ -51,17 +57,21 @@ class Walk:
         for index, gene in enumerate(self.genes):
             gene.taken = 0
             gene.index = index  # tells a trace which sub-node this is
-        self.state: Record = as_objects(np.zeros(1, walk_fields(n_agents)))[0]
+        self.state: Record = as_objects(_blank_state(n_agents))[0]
         self.state.__dict__.update(state, _rng=seed)
         begin_episode(self.state, self.genes, rules)
 
     def step(self) -> bool:
         """Take the next agent's step. Return False if the world was done instead, or if a judgment failed."""
-        begin_step(self.world, self.state, self.genes, self.rules, self.learning)
-        while (kind := phase(self.state, self.genes)) != BETWEEN:
-            choose(self.state, self.genes, self.rules, self.learning)
-            visit(kind, self.world, self.state, self.genes, self.rules)
-        return not self.state._finished
+        state = self.state
+        begin_step(self.world, state, self.genes, self.rules, self.learning)
+        while state._time > 0:
+            choose(state, self.genes, self.rules, self.learning)
+            if self.genes[state._last].kind == JUDGMENT:
+                visit_judgment(self.world, state, self.genes, self.rules)
+            elif visit_action(self.world, state, self.genes, self.rules):
+                follow_up(self.world, state)
+        return not state._finished
 
     def restart(self) -> None:
         """Settle the last reward, and return every agent to the first node."""
@@ -69,7 +79,7 @@ class Walk:
 
     def result(self) -> np.ndarray:
         """Return the genes as they now are."""
-        genes = self._original.copy()
-        for field in "q", "experience", "taken":
+        genes = np.frombuffer(bytearray(self._original.tobytes()), self._original.dtype).reshape(self._original.shape)
+        for field in ("q", "experience", "taken") if self.learning is not None else ("taken",):
             genes.reshape(-1)[field] = [getattr(gene, field) for gene in self.genes]
         return genes

@@ -5,6 +5,7 @@ import numpy as np
 from deap_gnp.engine.genes import JUDGMENT, PROCESSING, START, Records, Stack
 from deap_gnp.engine.jit import kernel
 
+_LINK_MASK = 0xFFFF
 _NO_FAULT = 0
 _WRONG_KIND = 1
 _UNKNOWN_FUNCTION = 2
@@ -41,10 +42,10 @@ def _find_fault(genes: Records, bounds: np.ndarray, n_subnodes: int, functions: 
                     return _WRONG_KIND, node
                 if gene.function >= functions.shape[1] or functions[gene.kind, gene.function].n_links == 0:
                     return _UNKNOWN_FUNCTION, node
-                n_links = functions[gene.kind, gene.function].n_links
-                has_bad_link = False
-                for link in range(len(gene.links)):  # all of them, so that the loop is one vector comparison
-                    has_bad_link |= (link < n_links) & ((gene.links[link] == 0) | (gene.links[link] >= n_nodes))
-                if has_bad_link:
+                # A link that counts is from 1 to the last node. Less 1, a link of 0 wraps round to the largest number.
+                bad_links = 0
+                for link in range(len(gene.links)):  # all of them, since a varying length would be a slow branch
+                    bad_links |= int((int(gene.links[link]) - 1) & _LINK_MASK >= n_nodes - 1) << link
+                if bad_links & ((1 << int(functions[gene.kind, gene.function].n_links)) - 1):
                     return _BAD_LINK, node
     return _NO_FAULT, 0

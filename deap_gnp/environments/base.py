@@ -63,7 +63,8 @@ class Environment:
         """Play one episode with each network.
 
         Args:
-            networks: The genes of each. All have as many sub-nodes.
+            networks: The genes of each. All have as many sub-nodes. They are not changed, unless they come as a
+                `Stack`, which is the evaluator's own copy.
             seeds: One for each network, to drive its exploration and whatever else is random.
             learning: The learning rule, or None for a frozen walk, which neither explores nor learns.
             objectives: What to measure.

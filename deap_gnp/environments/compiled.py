@@ -97,7 +97,7 @@ class CompiledEnvironment(Environment):
         """Play one episode with each network, and return everything about how they ended.
 
         Args:
-            networks: The genes of each. All have as many sub-nodes.
+            networks: The genes of each, as for `play`.
             seeds: One for each network, to drive its exploration. By default 0.
             learning: The learning rule, or None for a frozen walk.
             n_threads: How many threads may be used.
@@ -110,11 +110,12 @@ class CompiledEnvironment(Environment):
             ValueError: If a network is invalid, or the world fails as the class describes.
         """
         episodes = self._prepare(networks, seeds, n_outputs)
+        unplayed = episodes.genes if self.is_bundled else episodes.genes.copy()  # only a user's world can fail
         try:
             self._play_all(episodes, learning, n_threads)
         except (IndexError, ValueError) as error:
             if not jit.IS_DISABLED:
-                self._explain_failure(self._prepare(networks, seeds, 0), learning)
+                self._explain_failure(self._prepare(unplayed, seeds, 0), learning)
             raise ValueError(str(error)) from error
         genes, states, _ = episodes
         if states["_failed"].any():
@@ -136,7 +137,7 @@ class CompiledEnvironment(Environment):
         genes = Stack.of(networks)
         validate(genes, self.nodeset.vocabulary.table)
         genes.flat["taken"] = 0
-        states = self._initial.repeat(len(networks))
+        states = np.frombuffer(bytearray(self._initial.tobytes()) * len(genes), self._initial.dtype)
         states["_start"] = genes.bounds[:-1]
         states["_rng"] = 0 if seeds is None else seeds
         output_type = np.float64 if isinstance(self.state["output"], float) else np.int16

@@ -1,6 +1,7 @@
 """Gymnasium tasks with discrete actions."""
 
 from collections.abc import Iterator
+from copy import copy
 from functools import partial
 from operator import itemgetter
 from typing import cast
@@ -8,7 +9,8 @@ from typing import cast
 import gymnasium
 import numpy as np
 
-from deap_gnp.environments.callables import Agent, Simulation, compile
+from deap_gnp.environments.agents import Agent, FrozenAgent, compile
+from deap_gnp.environments.callables import Simulation
 from deap_gnp.network import Network
 from deap_gnp.nodes import NodeSet
 from deap_gnp.support import checks
@@ -22,12 +24,15 @@ _UNBOUNDED = 1e30  # tasks often write the largest float32 for infinity
 _MIN_EPISODES = 5
 _STANDARD_ERRORS = 3
 
+_MIN_LANES = 10  # a vector environment's step costs about as much as so many single ones
+
 
 class GymTask(Simulation):
     """A judgment for each number observed, with an evolved cut, and an action for each of the task's.
 
-    The score is the mean return over the seeds 0 to `n_episodes` - 1. So that only good networks cost many episodes, a
-    trial ends early once its mean is clearly below the task's reward threshold, and is then the mean so far.
+    The score is the mean return over `n_episodes`, which are the same for every network. So that only good networks
+    cost many episodes, a trial ends early once its mean is clearly below the task's reward threshold, and is then the
+    mean so far. Where a named task has a vector environment, a frozen network plays the later episodes all at once.
 
     Args:
         task: An environment, or its registered name.
@@ -49,6 +54,10 @@ class GymTask(Simulation):
             raise ValueError(f"the task's actions must be discrete, not {actions}")
         self.n_episodes = checks.whole("n_episodes", n_episodes, 1)
         self._threshold = getattr(self.task.spec, "reward_threshold", None)
+        self._vector_task = None
+        if isinstance(task, str) and self.n_episodes >= _MIN_EPISODES + _MIN_LANES:
+            has_vector_form = self.task.spec is not None and self.task.spec.vector_entry_point is not None
+            self._vector_task = gymnasium.make_vec(task, self.n_episodes - _MIN_EPISODES) if has_vector_form else None
         self._actions = range(actions.start, actions.start + actions.n)
         nodeset = NodeSet(time_limit=_TIME_LIMIT)
         for index, cuts in enumerate(self._ranges()):
@@ -78,6 +87,9 @@ class GymTask(Simulation):
             returns.append(total)
             if self._is_hopeless(returns):
                 break
+            if len(returns) == _MIN_EPISODES and self._vector_task is not None and isinstance(agent, FrozenAgent):
+                returns += self._episodes_at_once(agent, self._vector_task)
+                break
         return sum(returns) / len(returns)
 
     def _is_hopeless(self, returns: list[float]) -> bool:
@@ -101,6 +113,27 @@ class GymTask(Simulation):
                     break
             agent.restart()
             yield total
+
+    def _episodes_at_once(self, agent: FrozenAgent, task: gymnasium.vector.VectorEnv) -> list[float]:
+        """Return the total reward of the first episode in each of the task's lanes."""
+        observations, _ = task.reset(seed=_MIN_EPISODES)
+        agents = [copy(agent) for _ in range(task.num_envs)]
+        actions = [self._actions[0]] * task.num_envs
+        totals = np.zeros(task.num_envs)
+        is_playing = np.ones(task.num_envs, bool)
+        for _ in range(_MAX_STEPS):
+            lanes = is_playing.nonzero()[0].tolist()
+            if not lanes:
+                break
+            rows = np.reshape(observations, (task.num_envs, -1)).tolist()
+            for lane in lanes:
+                chosen = agents[lane](rows[lane])
+                if chosen is not None:
+                    actions[lane] = chosen
+            observations, rewards, terminated, truncated, _ = task.step(np.array(actions))
+            totals += rewards * is_playing
+            is_playing &= ~(terminated | truncated)
+        return totals.tolist()
 
     def _numbers(self, observation: object) -> list[float]:
         if isinstance(observation, np.ndarray):

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from deap_gnp.engine.genes import Record
-from deap_gnp.engine.world import World
+from deap_gnp.engine.world import World, act, follow_up
 from deap_gnp.nodes import Vocabulary
 
 
@@ -39,7 +39,8 @@ class Tracing:
 
     def act(self, state: Record, gene: Record) -> None:
         """Act in the world, and note it."""
-        self.world.act(state, gene)
+        if act(self.world, state, gene):
+            follow_up(self.world, state)
         name = self.vocabulary.actions[gene.function].name
         self._note(state, gene, name, None)
 

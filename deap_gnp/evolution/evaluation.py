@@ -1,20 +1,17 @@
 """From episodes to fitness, a generation at a time."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from deap_gnp.engine.genes import Records
+from deap_gnp.engine.genes import Records, Stack
 from deap_gnp.engine.jit import kernel
 from deap_gnp.engine.learning_rule import LearningRule
 from deap_gnp.engine.sarsa import Learning, chooses_subnodes, rule_of, scoring_of
 from deap_gnp.environments.base import Environment, Objective, check_vocabulary
 from deap_gnp.learning import BatchEvaluator, Score
-from deap_gnp.network import Network
-from deap_gnp.nodes import Vocabulary
-from deap_gnp.operators.mutation import is_used
+from deap_gnp.network import Network, in_batches, scores_of, stack_of
 from deap_gnp.support import checks
 from deap_gnp.support.parallel import count_jobs
 
@@ -101,13 +98,15 @@ class Evaluator(BatchEvaluator):
             ValueError: If a network is invalid or of another node set, an objective is not finite, or the fitness
                 does not have a weight for each value.
         """
+        for kind in set(map(type, individuals)):
+            if not issubclass(kind, Network):
+                raise ValueError(f"expected a network, not {kind.__name__}")
         scores: list[Score] = []
-        for (vocabulary, _), group in groupby(individuals, _layout):
-            networks = list(group)
-            evaluator = self._for(self.environment.for_vocabulary(vocabulary))
+        for networks in in_batches(individuals):
+            evaluator = self._for(self.environment.for_vocabulary(networks[0].vocabulary))
             check_vocabulary(networks[:1], evaluator.environment.nodeset)
             genes, values = evaluator._evaluate(networks)
-            scores += map(Network.scored, networks, values.tolist(), genes)
+            scores += scores_of(networks, zip(*values.T.tolist(), strict=True), genes)
         return scores
 
     def _for(self, environment: Environment) -> "Evaluator":
@@ -118,82 +117,75 @@ class Evaluator(BatchEvaluator):
         objectives = None if self.objectives == self.environment.objectives else self.objectives
         return Evaluator(environment, sarsa, objectives, self.n_threads, self.parsimony)
 
-    def _evaluate(self, networks: list[Network]) -> tuple[list[np.ndarray], np.ndarray]:
-        """Return the genes to keep for each network, and a row of its objectives."""
-        seeds = np.array([network.episode_seed for network in networks])
+    def _evaluate(self, networks: list[Network]) -> tuple[list[bytes], np.ndarray]:
+        """Return the packed genes to keep for each network, and a row of its objectives."""
+        seeds = np.array([network.seed if network.next_seed is None else network.episode_seed for network in networks])
         online_rule = self._learning if self._scoring == "online" else None
-        genes, values = self._score([network.genes for network in networks], seeds, online_rule)
+        played, values = self._score(stack_of(networks), seeds, online_rule)
+        genes = played.pack()
         fitness = getattr(networks[0], "fitness", None)
         weights = (1.0,) * values.shape[1] if fitness is None else fitness.weights
         if len(weights) != values.shape[1]:
             raise ValueError(f"the fitness has {len(weights)} weights, but objectives= gives {values.shape[1]} values")
-        if self._scoring == "greedy" and networks[0].n_subnodes > 1:
-            learners = [i for i, network in enumerate(networks) if fitness is None or not network.fitness.valid]
-            own_seeds = np.array([network.seed for network in networks])
-            for index, new_genes, new_values in self._learn(learners, genes, own_seeds, seeds):
-                improvement = (new_values[0] - values[index, 0]) * weights[0]
-                if improvement > 0:
-                    genes[index] = new_genes
-                    values[index] = new_values
+        if self._scoring != "greedy" or played.n_subnodes == 1:
+            return genes, values
+        learners = [i for i, network in enumerate(networks) if fitness is None or not network.fitness.valid]
+        if not learners:
+            return genes, values
+        scored = Stack.unpack([genes[i] for i in learners], played.layout)
+        own_seeds = np.array([networks[i].seed for i in learners])
+        for learner, new_genes, new_values in self._learn(scored, own_seeds, seeds[learners]):
+            index = learners[learner]
+            improvement = (new_values[0] - values[index, 0]) * weights[0]
+            if improvement > 0:
+                genes[index] = new_genes
+                values[index] = new_values
         return genes, values
 
-    def _learn(
-        self, learners: list[int], genes: list[np.ndarray], own_seeds: np.ndarray, seeds: np.ndarray
-    ) -> list[tuple[int, np.ndarray, np.ndarray]]:
-        """Return the index, genes and values of each learner whose frozen walk an episode of learning has changed."""
-        if not learners:
-            return []
-        own_genes = [genes[i] for i in learners]
-        explored, _ = self.environment.play(own_genes, own_seeds[learners], self._learning, (), self.n_threads)
-        self.episodes += len(learners)
-        changed = {i: new for i, new in zip(learners, explored, strict=True) if _walk_differs(genes[i], new)}
+    def _learn(self, scored: Stack, own_seeds: np.ndarray, seeds: np.ndarray) -> list[tuple[int, bytes, np.ndarray]]:
+        """Return the number, genes and values of each network whose frozen walk an episode of learning has changed."""
+        explored, _ = self._play(scored.copy(), own_seeds, self._learning, ())
+        changed = np.flatnonzero(_walks_differ(*scored.rows, explored.rows[0])).tolist()
         if not changed:
             return []
-        new_genes, new_values = self._score(list(changed.values()), seeds[list(changed)], None)
-        return list(zip(changed, new_genes, new_values, strict=True))
+        genes = explored.pack()
+        played, values = self._score(Stack.unpack([genes[i] for i in changed], scored.layout), seeds[changed], None)
+        return list(zip(changed, played.pack(), values, strict=True))
 
-    def _score(
-        self, genes: list[np.ndarray], seeds: np.ndarray, learning: LearningRule | None
-    ) -> tuple[list[np.ndarray], np.ndarray]:
+    def _score(self, genes: Stack, seeds: np.ndarray, learning: LearningRule | None) -> tuple[Stack, np.ndarray]:
         """Play an episode with each network, and return its genes afterwards and a row of its objectives."""
         measured = [objective for objective in self.objectives if objective != "size"]
-        played, measures = self.environment.play(genes, seeds, learning, measured, self.n_threads)
-        genes = list(played)
-        self.episodes += len(genes)
-        columns = [
-            [count_visited(network) for network in genes] if objective == "size" else measures.pop(0)
-            for objective in self.objectives
-        ]
+        played, measures = self._play(genes, seeds, learning, measured)
+        columns = [count_visited(played) if objective == "size" else measures.pop(0) for objective in self.objectives]
         for objective, column in zip(self.objectives, columns, strict=True):
             if not np.isfinite(column).all():  # NaN would corrupt DEAP's archives and can hang its selections
                 raise ValueError(f"the objective {getattr(objective, '__name__', objective)!r} is not a finite number")
         values = np.column_stack(columns).astype(float)
         if self.parsimony:
-            values[:, 0] -= self.parsimony * np.array([count_visited(network) for network in genes])
-        return genes, values
+            values[:, 0] -= self.parsimony * count_visited(played)
+        return played, values
+
+    def _play(
+        self, genes: Stack, seeds: np.ndarray, learning: LearningRule | None, objectives: Sequence[Objective]
+    ) -> tuple[Stack, list[np.ndarray]]:
+        played, measures = self.environment.play(genes, seeds, learning, objectives, self.n_threads)
+        self.episodes += len(genes)
+        return played if isinstance(played, Stack) else Stack.of(played), measures
 
 
-def _layout(network: Network) -> tuple[Vocabulary, int]:
-    """Return what networks must share in order to be played together."""
-    if not isinstance(network, Network):
-        raise ValueError(f"expected a network, not {type(network).__name__}")
-    return network.vocabulary, network.n_subnodes
-
-
-@kernel
-def _walk_differs(scored: Records, explored: Records) -> bool:
-    """Whether learning changed the choice at any node that the scored walk visited."""
-    for node in range(1, len(scored)):
-        before = np.argmax(scored[node]["q"])
-        if scored[node, before].taken and before != np.argmax(explored[node]["q"]):
-            return True
-    return False
+def count_visited(networks: Stack) -> np.ndarray:
+    """Return the number of nodes that each network's scored episode visited."""
+    nodes, bounds = networks.rows
+    return np.add.reduceat(nodes["taken"].any(axis=1), bounds[:-1], dtype=int)
 
 
 @kernel
-def count_visited(genes: Records) -> int:
-    """Return the number of nodes that the scored episode visited."""
-    count = 0
-    for node in range(len(genes)):
-        count += is_used(genes, node)
-    return count
+def _walks_differ(scored: Records, bounds: np.ndarray, explored: Records) -> np.ndarray:
+    """Return whether, in each network, learning changed the choice at any node that the scored walk visited."""
+    differs = np.zeros(len(bounds) - 1, np.bool_)
+    for network in range(len(differs)):
+        for node in range(bounds[network] + 1, bounds[network + 1]):
+            before = np.argmax(scored[node]["q"])
+            if scored[node, before].taken and before != np.argmax(explored[node]["q"]):
+                differs[network] = True
+    return differs

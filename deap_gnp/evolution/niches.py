@@ -1,12 +1,14 @@
 """A loop for rough landscapes, where a plain population would soon be copies of one good individual."""
 
-from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
 from deap import base, tools
 
 from deap_gnp.evolution.loops import Callback, IndividualT, Log
 from deap_gnp.evolution.referee import Referee
+from deap_gnp.learning import without_partials
+from deap_gnp.operators.graph import kinship
 from deap_gnp.support import checks
 from deap_gnp.support.seeds import stream
 
@@ -58,10 +60,10 @@ def eaNiches(
     log = Log(Referee(toolbox), stats, halloffame, verbose, callback)
     seen: set[int] = set()
     ranked: list[tuple[IndividualT, Hashable]] = []
-    children = [individual for individual in population if _is_new(individual, toolbox, seen)]
+    children = _new_ones(population, toolbox, seen)
     while children:
         log.referee.score([survivor for survivor, _ in ranked] + children)
-        ranked = _survivors(ranked + [(child, toolbox.niche(child)) for child in children], per_niche)[:size]
+        ranked = _survivors([*ranked, *zip(children, _of_each(toolbox.niche, children), strict=True)], per_niche, size)
         population[:] = [individual for individual, _ in ranked]
         log.record(population)
         if log.stopped or len(log.book) > ngen:
@@ -71,12 +73,25 @@ def eaNiches(
     return population, log.book
 
 
-def _is_new(individual: object, toolbox: base.Toolbox, seen: set[int]) -> bool:
-    """Whether the individual has not been seen before. From now on it has."""
-    fingerprint = hash(toolbox.identity(individual))  # far smaller than the identity
-    is_new = fingerprint not in seen
-    seen.add(fingerprint)
-    return is_new
+def _of_each(function: Callable[..., Hashable], individuals: Sequence[Any]) -> Sequence[Hashable]:
+    """`map`, which takes a whole brood in one call if the function is this package's own."""
+    inner = without_partials(function)
+    if inner is kinship.identity:
+        return kinship.identities(individuals)
+    if inner is kinship.niche:
+        return kinship.niches(individuals)
+    return list(map(function, individuals))
+
+
+def _new_ones(individuals: list[IndividualT], toolbox: base.Toolbox, seen: set[int]) -> list[IndividualT]:
+    """Return those that have not been seen before. From now on they have."""
+    new = []
+    fingerprints = map(hash, _of_each(toolbox.identity, individuals))  # far smaller than the identities
+    for individual, fingerprint in zip(individuals, fingerprints, strict=True):
+        if fingerprint not in seen:
+            seen.add(fingerprint)
+            new.append(individual)
+    return new
 
 
 def _breed(
@@ -86,12 +101,13 @@ def _breed(
     for _ in range(_MAX_ROUNDS):
         n_pairs = (size - len(children) + 1) // 2
         chosen = [toolbox.clone(parent) for parent in toolbox.select(parents, 2 * n_pairs)]
+        brood: list[IndividualT] = []
         for first, second in zip(chosen[::2], chosen[1::2], strict=True):
             if stream.random() < cxpb:
-                pair = toolbox.mate(first, second)
+                brood += toolbox.mate(first, second)
             else:
-                pair = toolbox.mutate(first) + toolbox.mutate(second)
-            children += [child for child in pair if _is_new(child, toolbox, seen)]
+                brood += toolbox.mutate(first) + toolbox.mutate(second)
+        children += _new_ones(brood, toolbox, seen)
         if len(children) >= size:
             break
     for child in children:
@@ -99,11 +115,15 @@ def _breed(
     return children[:size]
 
 
-def _survivors(candidates: list[tuple[IndividualT, Hashable]], per_niche: int) -> list[tuple[IndividualT, Hashable]]:
-    counts = Counter[Hashable]()
+def _survivors(
+    candidates: list[tuple[IndividualT, Hashable]], per_niche: int, size: int
+) -> list[tuple[IndividualT, Hashable]]:
+    counts: dict[Hashable, int] = {}
     survivors = []
-    for individual, niche in sorted(candidates, key=lambda pair: pair[0].fitness.wvalues, reverse=True):
-        counts[niche] += 1
-        if counts[niche] <= per_niche:
-            survivors.append((individual, niche))
-    return survivors
+    for candidate in sorted(candidates, key=lambda pair: pair[0].fitness.wvalues, reverse=True):
+        _, niche = candidate
+        count = counts.get(niche, 0)
+        if count < per_niche:
+            counts[niche] = count + 1
+            survivors.append(candidate)
+    return survivors[:size]

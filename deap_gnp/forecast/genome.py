@@ -187,7 +187,7 @@ class Predictor(Learner):
     """
 
     genes: Genes
-    _shared = frozenset({"genes"})
+    _shared = Learner._shared | {"genes"}
 
     def __init__(self, genes: Genes) -> None:
         super().__init__()

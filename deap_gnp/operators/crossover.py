@@ -1,12 +1,13 @@
 """Crossovers. All swap whole nodes of the same number, and parents may differ in size."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
-from deap_gnp.engine.genes import MAX_NODES, Records
+from deap_gnp.engine.genes import MAX_NODES, Records, Stack
 from deap_gnp.engine.jit import kernel
+from deap_gnp.engine.recipes import Operator
 from deap_gnp.engine.rng import SEED_BITS, draw
 from deap_gnp.network import Network
 from deap_gnp.operators.generation import draw_link
@@ -28,7 +29,7 @@ def cxUniform(ind1: Network, ind2: Network, indpb: float = 0.1) -> tuple[Network
     Raises:
         ValueError: If the parents differ in node set or number of sub-nodes, or `indpb` is not a probability.
     """
-    return _cross(ind1, ind2, _equal_chances(checks.probability("indpb", indpb)))
+    return _cross(ind1, ind2, _uniform(checks.probability("indpb", indpb)))
 
 
 def cxOnePoint(ind1: Network, ind2: Network) -> tuple[Network, Network]:
@@ -65,7 +66,7 @@ def cxSubgraph(ind1: Network, ind2: Network, size: int = 5) -> tuple[Network, Ne
     """
     size = checks.whole("size", size, 1)
     last = min(len(ind1), len(ind2))
-    links = ind1.genes["links"]
+    links = ind1._view()["links"]
     nodes = [stream.randint(1, last)]
     for node in nodes:  # a breadth-first search, since the list grows
         for target in links[node].ravel().tolist():
@@ -76,40 +77,55 @@ def cxSubgraph(ind1: Network, ind2: Network, size: int = 5) -> tuple[Network, Ne
     return _swap_nodes(ind1, ind2, nodes[:size])
 
 
+def check_parents(ind1: Network, ind2: Network) -> None:
+    """Raise a `ValueError` unless these networks can be crossed."""
+    if ind1.vocabulary is not ind2.vocabulary or ind1._layout != ind2._layout:
+        raise ValueError("parents must share a node set and a number of sub-nodes")
+
+
 def _swap_nodes(ind1: Network, ind2: Network, nodes: Sequence[int]) -> tuple[Network, Network]:
     chances = np.zeros(min(len(ind1), len(ind2)) + 1)
     chances[list(nodes)] = 1
-    return _cross(ind1, ind2, chances)
+    return _cross(ind1, ind2, partial(_take_nodes, chances))
 
 
-@lru_cache(maxsize=16)
-def _equal_chances(chance: float) -> np.ndarray:
-    return np.full(MAX_NODES + 1, chance)
+@lru_cache(maxsize=16)  # so that a generation's children share one operator, and are made together
+def _uniform(chance: float) -> Operator:
+    return partial(_take_nodes, np.full(MAX_NODES + 1, chance))
 
 
-def _cross(ind1: Network, ind2: Network, chances: np.ndarray) -> tuple[Network, Network]:
-    if ind1.vocabulary is not ind2.vocabulary or ind1.n_subnodes != ind2.n_subnodes:
-        raise ValueError("parents must share a node set and a number of sub-nodes")
-    ind1.seed = _swap(ind1.genes, ind2.genes, chances, stream.getrandbits(SEED_BITS))
-    ind2.seed = stream.getrandbits(SEED_BITS)
+def _cross(ind1: Network, ind2: Network, operator: Operator) -> tuple[Network, Network]:
+    """Each parent takes nodes from the other. They have one seed, and so take the same ones."""
+    check_parents(ind1, ind2)
+    first = ind1._packed()
+    second = ind2._packed()
+    seed = stream.getrandbits(SEED_BITS)
+    ind1._vary(operator, second, seed)
+    ind2._vary(operator, first, seed)
     return ind1, ind2
 
 
+def _take_nodes(chances: np.ndarray, networks: Stack, mates: Sequence[bytes], seeds: np.ndarray, _: Records) -> Stack:
+    _copy_from_mates(*networks.rows, *Stack.unpack(mates, networks.layout).rows, seeds, chances)
+    return networks
+
+
 @kernel
-def _swap(first: Records, second: Records, chances: np.ndarray, rng: int) -> int:
-    """Swap each node with its own probability."""
-    spare = np.empty(1, first.dtype)
-    for node in range(min(len(first), len(second), len(chances))):
-        rng, chance = draw(rng)
-        if chance >= chances[node]:
-            continue
-        for subnode in range(first.shape[1]):
-            spare[0] = first[node, subnode]
-            first[node, subnode] = second[node, subnode]
-            second[node, subnode] = spare[0]
-            for genes in first, second:
+def _copy_from_mates(
+    nodes: Records, bounds: np.ndarray, mates: Records, mate_bounds: np.ndarray, seeds: np.ndarray, chances: np.ndarray
+) -> None:
+    """Give each network its mate's node of the same number, with that node's own probability."""
+    for network, rng in enumerate(seeds):
+        genes = nodes[bounds[network] : bounds[network + 1]]
+        mate = mates[mate_bounds[network] : mate_bounds[network + 1]]
+        link_rng = 2**SEED_BITS - 1 - rng  # a generator of its own, since the two children draw different links
+        for node in range(min(len(genes), len(mate), len(chances))):
+            rng, chance = draw(rng)
+            if chance >= chances[node]:
+                continue
+            for subnode in range(genes.shape[1]):
+                genes[node, subnode] = mate[node, subnode]
                 links = genes[node, subnode].links
                 for link in range(len(links)):
-                    if links[link] >= len(genes):  # it came from the larger parent
-                        rng, links[link] = draw_link(rng, node, len(genes))
-    return rng
+                    if links[link] >= len(genes):  # it came from a larger mate
+                        link_rng, links[link] = draw_link(link_rng, node, len(genes))

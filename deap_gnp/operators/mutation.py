@@ -1,7 +1,14 @@
 """Mutations that keep a network's size."""
 
-from deap_gnp.engine.genes import JUDGMENT, PROCESSING, Record, Records
+import math
+from collections.abc import Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+
+from deap_gnp.engine.genes import JUDGMENT, PROCESSING, Record, Records, Stack
 from deap_gnp.engine.jit import helper, kernel
+from deap_gnp.engine.recipes import Operator
 from deap_gnp.engine.rng import SEED_BITS, draw, draw_between, draw_index
 from deap_gnp.network import Network
 from deap_gnp.operators.generation import draw_function, draw_link, sort_cuts
@@ -22,6 +29,7 @@ _FUNCTION_WEIGHT = 0.5
 _PARAMETER_WEIGHT = 1.0
 _CUT_WEIGHT = 2.0
 
+_ENDLESS_GAP = 1e15  # more genes than any network has
 _NUDGE_DECADES = 2  # the reach of a nudge is log-uniform over so many powers of ten, up to the whole range
 _IMITATING_SHARE = 0.5  # of the links that `mutUnused` redraws
 
@@ -39,8 +47,7 @@ def mutUniform(individual: Network, indpb: float = 0.02) -> tuple[Network]:
     Raises:
         ValueError: If `indpb` is not a probability, or the genes name a function that is not in the node set.
     """
-    indpb = checks.probability("indpb", indpb)
-    individual.seed = _redraw(individual.genes, individual.vocabulary.table, indpb, stream.getrandbits(SEED_BITS))
+    individual._vary(_uniform(checks.probability("indpb", indpb)), b"", stream.getrandbits(SEED_BITS))
     return (individual,)
 
 
@@ -240,30 +247,63 @@ def _imitate(rng: int, genes: Records, gene: Record, link: int) -> int:
     return rng
 
 
+@lru_cache(maxsize=16)  # so that a generation's children share one operator, and are made together
+def _uniform(indpb: float) -> Operator:
+    return partial(_mutate_uniformly, indpb)
+
+
+def _mutate_uniformly(
+    indpb: float, networks: Stack, _: Sequence[bytes], seeds: np.ndarray, functions: Records
+) -> Stack:
+    if indpb:
+        _redraw(*networks.rows, seeds, functions, 0.0 if indpb == 1 else 1 / math.log1p(-indpb))
+    return networks
+
+
 @kernel
-def _redraw(genes: Records, functions: Records, indpb: float, rng: int) -> int:
-    check_functions(genes, functions)
-    n_nodes = len(genes)
+def _redraw(nodes: Records, bounds: np.ndarray, seeds: np.ndarray, functions: Records, gap_scale: float) -> None:
+    """Few genes change, so draw the gaps between those that do, and not a number for every gene."""
+    for network, rng in enumerate(seeds):
+        genes = nodes[bounds[network] : bounds[network + 1]]
+        check_functions(genes, functions)
+        rng, place = _next_place(rng, -2, gap_scale)  # counted from the first gene of the sub-node at hand
+        if place < 0:
+            rng, genes[0, 0].links[0] = draw_link(rng, 0, len(genes))
+            rng, place = _next_place(rng, place, gap_scale)
+        for node in range(1, len(genes)):
+            for subnode in range(genes.shape[1]):
+                gene = genes[node, subnode]
+                if place < _count_genes(gene, functions):
+                    while place < _count_genes(gene, functions):
+                        rng = _redraw_gene(rng, gene, place, functions, node, len(genes))
+                        rng, place = _next_place(rng, place, gap_scale)
+                    sort_cuts(gene)
+                place -= _count_genes(gene, functions)
+
+
+@helper
+def _next_place(rng: int, place: int, gap_scale: float) -> tuple[int, int]:
+    """Pass over a geometric number of genes. `gap_scale` is 1 / log(1 - the probability for each)."""
     rng, chance = draw(rng)
-    if chance < indpb:
-        rng, genes[0, 0].links[0] = draw_link(rng, 0, n_nodes)
-    for node in range(1, n_nodes):
-        for subnode in range(genes.shape[1]):
-            gene = genes[node, subnode]
-            rng, chance = draw(rng)
-            if chance < indpb:
-                rng = draw_function(rng, gene, functions, node, n_nodes)
-            function = functions[gene.kind, gene.function]
-            rng, chance = draw(rng)
-            if chance < indpb:
-                rng, gene.parameter = draw_between(rng, function.low, function.high)
-            for cut in range(function.n_cuts):
-                rng, chance = draw(rng)
-                if chance < indpb:
-                    rng, gene.cuts[cut] = draw_between(rng, function.cut_low, function.cut_high)
-            sort_cuts(gene)
-            for link in range(function.n_links):
-                rng, chance = draw(rng)
-                if chance < indpb:
-                    rng, gene.links[link] = draw_link(rng, node, n_nodes)
+    return rng, place + 1 + int(min(math.log(1 - chance) * gap_scale, _ENDLESS_GAP))
+
+
+@helper
+def _count_genes(gene: Record, functions: Records) -> int:
+    """A sub-node's genes are its function, its parameter, its cuts and its links, in that order."""
+    function = functions[gene.kind, gene.function]
+    return 2 + function.n_cuts + function.n_links
+
+
+@helper
+def _redraw_gene(rng: int, gene: Record, place: int, functions: Records, node: int, n_nodes: int) -> int:
+    function = functions[gene.kind, gene.function]
+    if place == 0:
+        rng = draw_function(rng, gene, functions, node, n_nodes)
+    elif place == 1:
+        rng, gene.parameter = draw_between(rng, function.low, function.high)
+    elif place < 2 + function.n_cuts:
+        rng, gene.cuts[place - 2] = draw_between(rng, function.cut_low, function.cut_high)
+    else:
+        rng, gene.links[place - 2 - function.n_cuts] = draw_link(rng, node, n_nodes)
     return rng

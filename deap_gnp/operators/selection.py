@@ -1,7 +1,7 @@
 """Selection for seeded searches, which cannot use DEAP's because that draws from the global `random`."""
 
 from collections.abc import Sequence
-from operator import attrgetter
+from itertools import cycle
 
 from deap_gnp.learning import IndividualT
 from deap_gnp.support.seeds import stream
@@ -18,5 +18,9 @@ def selTournament(individuals: Sequence[IndividualT], k: int, tournsize: int) ->
     Returns:
         The winner of each tournament, not copied.
     """
-    tournaments = ([stream.choice(individuals) for _ in range(tournsize)] for _ in range(k))
-    return [max(entrants, key=attrgetter("fitness")) for entrants in tournaments]
+    entrants = stream.choices(individuals, k=k * tournsize)
+    winners = entrants[:k]
+    for place, challenger in zip(cycle(range(k)), entrants[k:]):
+        if challenger.fitness > winners[place].fitness:
+            winners[place] = challenger
+    return winners

@@ -5,13 +5,15 @@ import os
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
 import joblib
 
 from deap_gnp.support import checks
+from deap_gnp.support.workers import Worker
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -32,9 +34,9 @@ def count_jobs(n_jobs: int | None) -> int:
 
 
 def in_threads(work: Callable[[slice], object], size: int, n_threads: int, stopped: threading.Event) -> None:
-    """Call `work` on equal shares of range(size). The threads end with the call, so a later fork is safe.
+    """Call `work` on equal shares of range(size).
 
-    The calling thread takes a share, which saves starting one. On an error or Ctrl-C, `stopped` is set, and `work`
+    The calling thread takes a share, which saves waking one. On an error or Ctrl-C, `stopped` is set, and `work`
     should then return soon.
     """
     n_threads = max(1, min(n_threads, size))
@@ -51,20 +53,24 @@ def in_threads(work: Callable[[slice], object], size: int, n_threads: int, stopp
             stopped.set()  # at once, since the calling thread is busy with its own share
             raise
 
-    with ThreadPoolExecutor(len(others)) as pool:
-        try:
-            results = pool.map(work_or_stop, others)
-            work(own)
-            list(results)  # raises what the other threads raised
-        except BaseException:
-            stopped.set()
-            raise
+    workers: list[Worker] = []
+    try:
+        workers += (Worker.start(partial(work_or_stop, share)) for share in others)
+        work(own)
+        while workers:
+            workers.pop().finish()
+    except BaseException:
+        stopped.set()
+        for worker in workers:
+            with suppress(Exception):  # the first error is the one to tell
+                worker.finish()
+        raise
 
 
 def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item], n_threads: int) -> list[Result]:
     """`map`, for a function that spends its time in compiled code.
 
-    The threads end with the call, so a later fork is safe. After an error or Ctrl-C, items not yet begun are dropped.
+    After an error or Ctrl-C, items not yet begun are dropped.
     """
     # The libraries cost more for items this short. `ThreadPoolExecutor.map` makes a future for each and wakes the
     # caller for it, and joblib's threads add 10 ms of polling to every call.

@@ -19,7 +19,8 @@ class Quantiles:
     @classmethod
     def of(cls, sample: np.ndarray) -> Self:
         """Return the percentiles of a sample of finite values."""
-        values, group, count = np.unique(np.quantile(sample, _LEVELS), return_inverse=True, return_counts=True)
+        percentiles = np.quantile(np.sort(sample), _LEVELS)  # a sort is faster than 101 partitions
+        values, group, count = np.unique(percentiles, return_inverse=True, return_counts=True)
         return cls(values.tolist(), (np.bincount(group, _LEVELS) / count).tolist())
 
     def level(self, values: ArrayLike) -> np.ndarray:

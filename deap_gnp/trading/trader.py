@@ -10,6 +10,7 @@ import pandas as pd
 from deap_gnp.engine.sarsa import Learning, Sarsa
 from deap_gnp.environments.base import Objective
 from deap_gnp.support import checks, storage
+from deap_gnp.support.garbage import old_objects_set_aside
 from deap_gnp.support.seeds import seeded
 from deap_gnp.trading import model_file
 from deap_gnp.trading.data.prices import Instruments, as_list, as_prices
@@ -136,7 +137,7 @@ class Trader:
                 return self._adopt(done.committee, list(done.history_.items()))
             scoring = Scoring(markets, self._measure(setup), checkpoint)
             task = Task(scoring, self.max_evaluations, self.sarsa, self.n_jobs, progress)
-            with seeded(self.seed):
+            with seeded(self.seed), old_objects_set_aside():
                 self._adopt(task.run(self.method), task.history)
             checkpoint.finish(self.save)
         return self

@@ -13,6 +13,29 @@ def test_a_gymnasium_task_is_learnt():
         GymTask("Pendulum-v1")
 
 
+def test_a_vector_environment_gives_the_returns_of_single_episodes_from_the_same_starts():
+    task = GymTask("CartPole-v1", n_episodes=20)
+    ask = {"function": "observation 3", "cuts": [0.0], "next": ["push left", "push right"]}
+    network = gnp.build(task.nodeset, {1: ask, "push left": ("action 0", 1), "push right": ("action 1", 1)})
+    lanes = gymnasium.make_vec("CartPole-v1", 15)
+    lanes.reset(seed=5)
+    expected = []
+    for start in lanes.state.T:
+        single = gymnasium.make("CartPole-v1")
+        single.reset()
+        observation = single.unwrapped.state = start.copy()
+        n_steps = 0
+        is_over = False
+        while not is_over:
+            observation, _, terminated, truncated, _ = single.step(int(observation[3] > 0))
+            is_over = terminated or truncated
+            n_steps += 1
+        expected.append(n_steps)
+    task._threshold = None
+    first_five = task.returns(network, range(5))
+    assert gnp.Evaluator(task, sarsa=None)(network) == pytest.approx((np.mean(first_five + expected),))
+
+
 class Lottery(gymnasium.Env):
     observation_space = gymnasium.spaces.Box(np.float32([-7, -np.inf]), np.float32([9, np.finfo("f4").max]))
     action_space = gymnasium.spaces.Discrete(2)

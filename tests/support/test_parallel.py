@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -63,12 +64,12 @@ spread([lambda: print(flush=True) or time.sleep(40)], 2)
 
 @pytest.mark.parametrize("n_threads", [1, 3, 100])
 @pytest.mark.parametrize("size", [0, 1, 20])
-def test_mapping_agrees_with_the_standard_pool_and_leaves_no_thread_behind(n_threads, size):
+def test_mapping_agrees_with_the_standard_pool_and_keeps_at_most_a_thread_for_each_core(n_threads, size):
     with ThreadPoolExecutor(n_threads) as pool:
         expected = list(pool.map(str, range(size)))
     before = set(threading.enumerate())
     assert map_in_threads(str, range(size), n_threads) == expected
-    assert set(threading.enumerate()) <= before
+    assert len(set(threading.enumerate()) - before) <= os.cpu_count()
 
 
 @pytest.mark.parametrize("fails_in_caller", [True, False])
@@ -85,3 +86,19 @@ def test_after_an_error_in_any_thread_the_other_items_are_dropped(fails_in_calle
     with pytest.raises(ZeroDivisionError):
         map_in_threads(work, range(1_000), 2)
     assert len(done) < 500
+
+
+def test_threads_are_kept_between_calls_and_end_before_a_fork():
+    both = threading.Barrier(2, timeout=10)
+
+    def thread_of(_):
+        both.wait()
+        return threading.current_thread()
+
+    (worker,) = set(map_in_threads(thread_of, range(2), 2)) - {threading.current_thread()}
+    assert worker in map_in_threads(thread_of, range(2), 2)
+    child = os.fork()
+    if child == 0:
+        os._exit(len(set(map_in_threads(thread_of, range(2), 2))))
+    assert not worker.is_alive()
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 2

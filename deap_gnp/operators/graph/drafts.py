@@ -4,70 +4,72 @@ An edit may leave nodes that nothing leads to. `canonical` turns a draft into a 
 """
 
 import numpy as np
-from numba.extending import register_jitable
 
 from deap_gnp.engine.genes import JUDGMENT, Record, Records
 from deap_gnp.engine.jit import helper
 from deap_gnp.engine.rng import draw_index
 from deap_gnp.operators.generation import sort_cuts
 
-_SPARE_ROWS = 2  # an edit adds at most a judgment and an action
+SPARE_ROWS = 2  # an edit adds at most a judgment and an action
 
 
-@register_jitable
-def draft_of(genes: Records) -> Records:
-    """Return a copy of the genes, with spare rows."""
-    draft = np.zeros((len(genes) + _SPARE_ROWS, genes.shape[1]), genes.dtype)
+@helper
+def write_draft(draft: Records, genes: Records) -> None:
+    """Copy the genes to the first rows of `draft`, and blank the spare rows after them."""
     for node in range(len(genes)):
         copy_node(draft, node, genes, node)
-    return draft
+    for node in range(len(genes), len(genes) + SPARE_ROWS):
+        for subnode in range(draft.shape[1]):
+            draft[node, subnode] = draft[len(draft) - 1, 0]  # the last row is never written
 
 
-@register_jitable
-def canonical(draft: Records, functions: Records) -> Records:
-    """Return the nodes that matter, numbered in the order in which the start node reaches them.
+@helper
+def canonical(draft: Records, functions: Records, out: Records, scratch: np.ndarray) -> int:
+    """Write the nodes that matter to `out`, numbered in the order in which the start node reaches them.
 
-    What an episode left on them is cleared too. So networks that are the same graph have the same bytes.
+    It returns how many rows that took. What an episode left on them is cleared too. So networks that are the same graph
+    have the same bytes. `scratch` is two rows of whole numbers, as long as the draft.
     """
-    _bypass_idle_judgments(draft)
-    order = np.zeros(len(draft), np.int64)
-    numbers = np.zeros(len(draft), np.int64)
+    _bypass_idle_judgments(draft, scratch[0])
+    order = scratch[0]
+    numbers = scratch[1]
+    for node in range(len(draft)):
+        numbers[node] = 0
+    order[0] = 0
     size = 1
-    for place in range(len(draft)):
-        if place == size:
-            break
-        for gene in draft[order[place]]:
-            for target in gene.links:
+    node = 0
+    while node < size:
+        copy_node(out, node, draft, order[node])
+        for subnode in range(out.shape[1]):
+            gene = out[node, subnode]
+            for outcome in range(len(gene.links)):
+                target = gene.links[outcome]
                 if target != 0 and numbers[target] == 0:
                     numbers[target] = size
                     order[size] = target
                     size += 1
-
-    genes = np.zeros((size, draft.shape[1]), draft.dtype)
-    for node in range(size):
-        copy_node(genes, node, draft, order[node])
-        for gene in genes[node]:
-            for outcome in range(len(gene.links)):
-                gene.links[outcome] = numbers[gene.links[outcome]]
+                gene.links[outcome] = numbers[target]
             gene.taken = 0
             if node > 0 and functions[gene.kind, gene.function].learns:  # it learns anew in each episode
                 gene.q = 0.0
                 gene.experience = 0.0
-    return genes
+        node += 1
+    return size
 
 
-@register_jitable
-def may_never_act(genes: Records) -> bool:
-    """Whether some judgments form a cycle, in which a walk could spend all its time."""
-    leads_to_actions = np.zeros(len(genes), np.bool_)
-    leads_to_actions[0] = True  # a link of 0 is no link
+@helper
+def may_never_act(genes: Records, leads_to_actions: np.ndarray) -> bool:
+    """Whether some judgments form a cycle, in which a walk could spend all its time. The array is scratch space."""
+    for node in range(len(genes)):
+        leads_to_actions[node] = node == 0  # a link of 0 is no link
     for _ in range(len(genes)):
         n_unsettled = 0
         for node in range(len(genes) - 1, 0, -1):
             settled = True
-            for gene in genes[node]:
-                for target in gene.links:
-                    settled &= gene.kind != JUDGMENT or leads_to_actions[target]
+            for subnode in range(genes.shape[1]):
+                gene = genes[node, subnode]
+                for outcome in range(len(gene.links)):
+                    settled &= gene.kind != JUDGMENT or leads_to_actions[gene.links[outcome]] != 0
             leads_to_actions[node] = settled
             n_unsettled += not settled
         if n_unsettled == 0:
@@ -75,10 +77,11 @@ def may_never_act(genes: Records) -> bool:
     return True
 
 
-@register_jitable
-def _bypass_idle_judgments(draft: Records) -> None:
+@helper
+def _bypass_idle_judgments(draft: Records, is_bypassed: np.ndarray) -> None:
     """Bypassing one can leave the judgment before it with nothing to decide, so go on until none is found."""
-    is_bypassed = np.zeros(len(draft), np.bool_)
+    for node in range(len(draft)):
+        is_bypassed[node] = False
     has_found = True
     while has_found:
         has_found = False

@@ -1,11 +1,14 @@
 """Which networks are the same, and which are much alike: what `eaNiches` needs to keep a search wide."""
 
 import math
+from collections.abc import Sequence
+
+import numpy as np
 
 from deap_gnp.engine.genes import JUDGMENT, Records
-from deap_gnp.engine.jit import kernel
-from deap_gnp.network import Network
-from deap_gnp.operators.graph.variation import canonical_genes
+from deap_gnp.engine.jit import helper, kernel
+from deap_gnp.network import Network, in_batches, settled_stack_of, stack_of
+from deap_gnp.operators.graph.breeding import canonical_forms
 from deap_gnp.operators.mutation import is_used
 
 _PERIOD_BAND = 4  # periods within about this factor of each other count as alike
@@ -21,7 +24,15 @@ def identity(network: Network) -> bytes:
     Returns:
         The bytes of its canonical form.
     """
-    return canonical_genes(network).tobytes()
+    return identities([network])[0]
+
+
+def identities(networks: Sequence[Network]) -> list[bytes]:
+    """Return the `identity` of each network."""
+    forms = []
+    for batch in in_batches(networks):
+        forms += canonical_forms(settled_stack_of(batch), batch[0].vocabulary.table).pack()
+    return forms
 
 
 def niche(network: Network) -> int:
@@ -34,10 +45,26 @@ def niche(network: Network) -> int:
         A hash of those families and periods, of the number of actions with a parameter such as a duration, and of the
         family of the actions that learn.
     """
-    return _niche(network.genes, network.vocabulary.table)
+    return niches([network])[0]
+
+
+def niches(networks: Sequence[Network]) -> list[int]:
+    """Return the `niche` of each network."""
+    numbers = []
+    for batch in in_batches(networks):
+        found = np.zeros(len(batch), np.int64)
+        _find_niches(*stack_of(batch).rows, batch[0].vocabulary.table, found)
+        numbers += found.tolist()
+    return numbers
 
 
 @kernel
+def _find_niches(nodes: Records, bounds: np.ndarray, functions: Records, found: np.ndarray) -> None:
+    for number in range(len(found)):
+        found[number] = _niche(nodes[bounds[number] : bounds[number + 1]], functions)
+
+
+@helper
 def _niche(genes: Records, functions: Records) -> int:
     total = 0
     way_of_learning = 0

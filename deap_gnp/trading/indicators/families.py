@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from deap_gnp.trading.indicators.library import rsi, sma_indicator, stoch
+from deap_gnp.trading.indicators.library import rsi, sma_indicator
 from deap_gnp.trading.indicators.standard import Indicator
 
 # A search starts from the main periods, and tunes its way to those between. They matter: a move over 6 bars and one
@@ -29,79 +29,95 @@ _USUAL_BARS = 250  # what "usual" volatility and volume are measured over
 _SIGMAS = "{:+z.2f} volatilities".format
 
 
-def volatility(bars: pd.DataFrame) -> pd.Series:
+def volatility(bars: pd.DataFrame) -> np.ndarray:
     """Return the usual size of one bar's move at each close: the root mean square of the latest log returns."""
-    return pd.Series(_volatility(bars["close"].to_numpy(float).tobytes()), bars.index)
+    return _volatility(_column(bars, "close").tobytes())
 
 
 @lru_cache(maxsize=1)  # a third of the indicators ask for it, one after another
 def _volatility(closes: bytes) -> np.ndarray:
-    bars = pd.DataFrame({"close": np.frombuffer(closes)})
-    return np.sqrt(_mean(_returns(bars) ** 2, _VOLATILITY_BARS)).clip(lower=_LEAST_VOLATILITY).to_numpy()
+    squares = _returns(np.frombuffer(closes)) ** 2
+    return np.sqrt(_mean(squares, _VOLATILITY_BARS).clip(min=0)).clip(min=_LEAST_VOLATILITY)
 
 
-def _returns(bars: pd.DataFrame) -> pd.Series:
-    return np.log(bars["close"]).diff().fillna(0.0)
+def _column(bars: pd.DataFrame, name: str) -> np.ndarray:
+    """The arithmetic is NumPy's: on a few thousand bars, pandas spends ten times as long on its labels."""
+    return bars[name].to_numpy(float)
 
 
-def _mean(values: pd.Series, n: int) -> pd.Series:
-    return sma_indicator(values, n, fillna=True)  # here `fillna` only shortens the first windows
+def _earlier(values: np.ndarray, n: int, before_first: float) -> np.ndarray:
+    return np.concatenate([np.full(n, before_first), values])[: len(values)]
 
 
-def _share(part: pd.Series, whole: pd.Series, otherwise: float) -> pd.Series:
-    return (part / whole).where(whole > 0, otherwise)
+def _returns(closes: np.ndarray) -> np.ndarray:
+    logs = np.log(closes)
+    return logs - _earlier(logs, 1, logs[0])
 
 
-def _in_volatilities(change: pd.Series, bars: pd.DataFrame, n: int) -> pd.Series:
+def _mean(values: np.ndarray, n: int) -> np.ndarray:
+    return sma_indicator(pd.Series(values), n, fillna=True).to_numpy()  # here `fillna` only shortens the first windows
+
+
+def _share(part: np.ndarray, whole: np.ndarray, otherwise: float) -> np.ndarray:
+    return np.divide(part, whole, out=np.full(len(part), otherwise), where=whole > 0)
+
+
+def _in_volatilities(ratio: np.ndarray, bars: pd.DataFrame, n: int) -> np.ndarray:
     """A random walk spreads with the root of the time, so this reads alike at every period."""
-    return change.round(12) / (volatility(bars) * np.sqrt(n))
+    return np.log(ratio).round(12) / (volatility(bars) * np.sqrt(n))
 
 
-def _move(bars: pd.DataFrame, n: int) -> pd.Series:
-    earlier = bars["close"].shift(n, fill_value=bars["close"].iloc[0])
-    return _in_volatilities(np.log(bars["close"] / earlier), bars, n)
+def _move(bars: pd.DataFrame, n: int) -> np.ndarray:
+    closes = _column(bars, "close")
+    return _in_volatilities(closes / _earlier(closes, n, closes[0]), bars, n)
 
 
-def _distance(bars: pd.DataFrame, n: int) -> pd.Series:
-    return _in_volatilities(np.log(bars["close"] / _mean(bars["close"], n)), bars, n)
+def _distance(bars: pd.DataFrame, n: int) -> np.ndarray:
+    closes = _column(bars, "close")
+    return _in_volatilities(closes / _mean(closes, n), bars, n)
 
 
-def _trend(bars: pd.DataFrame, n: int) -> pd.Series:
-    short_average = _mean(bars["close"], max(2, n // 3))
-    return _in_volatilities(np.log(short_average / _mean(bars["close"], n)), bars, n)
+def _trend(bars: pd.DataFrame, n: int) -> np.ndarray:
+    closes = _column(bars, "close")
+    return _in_volatilities(_mean(closes, max(2, n // 3)) / _mean(closes, n), bars, n)
 
 
-def _rsi(bars: pd.DataFrame, n: int) -> pd.Series:
-    has_moved = (bars["close"] != bars["close"].iloc[0]).cummax()
-    return rsi(bars["close"], n, fillna=True).where(has_moved, 50) / 100  # ta calls flat prices overbought
+def _rsi(bars: pd.DataFrame, n: int) -> np.ndarray:
+    closes = _column(bars, "close")
+    has_moved = np.maximum.accumulate(closes != closes[0])  # ta calls flat prices overbought
+    return np.where(has_moved, rsi(pd.Series(closes), n, fillna=True) / 100, 0.5)
 
 
-def _place_in_range(bars: pd.DataFrame, n: int) -> pd.Series:
-    has_range = bars["high"].rolling(n, min_periods=1).max() > bars["low"].rolling(n, min_periods=1).min()
-    return stoch(bars["high"], bars["low"], bars["close"], n, fillna=True).where(has_range, 50) / 100
+def _place_in_range(bars: pd.DataFrame, n: int, high: str = "high", low: str = "low") -> np.ndarray:
+    """The stochastic oscillator, from 0 to 1."""
+    lowest = bars[low].rolling(n, min_periods=1).min().to_numpy()
+    highest = bars[high].rolling(n, min_periods=1).max().to_numpy()
+    return _share(_column(bars, "close") - lowest, highest - lowest, otherwise=0.5)
 
 
-def _place_among_closes(bars: pd.DataFrame, n: int) -> pd.Series:
-    return _place_in_range(bars.assign(high=bars["close"], low=bars["close"]), n)
+def _place_among_closes(bars: pd.DataFrame, n: int) -> np.ndarray:
+    return _place_in_range(bars, n, high="close", low="close")
 
 
-def _rising_volume(bars: pd.DataFrame, n: int) -> pd.Series:
-    rising = bars["volume"] * (1 + np.sign(_returns(bars))) / 2
-    return _share(_mean(rising, n), _mean(bars["volume"], n), otherwise=0.5)
+def _rising_volume(bars: pd.DataFrame, n: int) -> np.ndarray:
+    volumes = _column(bars, "volume")
+    rising = volumes * (1 + np.sign(_returns(_column(bars, "close")))) / 2
+    return _share(_mean(rising, n), _mean(volumes, n), otherwise=0.5)
 
 
-def _relative_volatility(bars: pd.DataFrame, n: int) -> pd.Series:
-    squares = _returns(bars) ** 2
-    return np.sqrt(_share(_mean(squares, n), _mean(squares, _USUAL_BARS), otherwise=1.0).clip(lower=0))
+def _relative_volatility(bars: pd.DataFrame, n: int) -> np.ndarray:
+    squares = _returns(_column(bars, "close")) ** 2
+    return np.sqrt(_share(_mean(squares, n), _mean(squares, _USUAL_BARS), otherwise=1.0).clip(min=0))
 
 
-def _relative_volume(bars: pd.DataFrame, n: int) -> pd.Series:
-    return _share(_mean(bars["volume"], n), _mean(bars["volume"], _USUAL_BARS), otherwise=1.0)
+def _relative_volume(bars: pd.DataFrame, n: int) -> np.ndarray:
+    volumes = _column(bars, "volume")
+    return _share(_mean(volumes, n), _mean(volumes, _USUAL_BARS), otherwise=1.0)
 
 
-def _gap(bars: pd.DataFrame) -> pd.Series:
-    previous_close = bars["close"].shift(fill_value=bars["open"].iloc[0])
-    return _in_volatilities(np.log(bars["open"] / previous_close), bars, 1)
+def _gap(bars: pd.DataFrame) -> np.ndarray:
+    opens = _column(bars, "open")
+    return _in_volatilities(opens / _earlier(_column(bars, "close"), 1, opens[0]), bars, 1)
 
 
 def _weekday(dates: pd.DatetimeIndex) -> np.ndarray:
@@ -134,7 +150,7 @@ class _Family(NamedTuple):
     """One indicator at many periods. Each is named as in "RSI(5)"."""
 
     name: str
-    compute: Callable[..., pd.Series]  # of the bars, and of the period as the keyword `n`
+    compute: Callable[..., np.ndarray]  # of the bars, and of the period as the keyword `n`
     shortest: int  # below this period it repeats another family, or has too few values
     longest: int
     between: tuple[int, ...]  # its periods besides the main ones

@@ -40,24 +40,37 @@ class Features:
     warm_up: int
 
     @classmethod
-    def fit(cls, indicators: Sequence[Indicator], tables: Sequence[tuple[pd.DataFrame, int]], paper: bool) -> Self:
+    def fit(
+        cls, indicators: Sequence[Indicator], tables: Sequence[tuple[pd.DataFrame, int]], paper: bool
+    ) -> tuple[Self, list[np.ndarray]]:
         """Learn the percentiles.
 
         Args:
             indicators: The built-in ones and the user's.
             tables: Each instrument's bars, with the number of the first that is traded.
             paper: Use the paper's fixed sections where it has any.
+
+        Returns:
+            The features, and each table's `levels`, which would otherwise take as long again.
+
+        Raises:
+            ValueError: If an indicator has a blank.
         """
         quantiles = {}
-        for each in indicators:
+        levels = [np.zeros((len(bars) - first + 1, len(indicators)), np.uint8) for bars, first in tables]
+        for number, each in enumerate(indicators):
             has_fixed_sections = each.patterns or (paper and each.sections)
-            if not has_fixed_sections:
-                values = np.concatenate([_known_at_opens(each, bars, first) for bars, first in tables])
-                sample = values[np.isfinite(values)]
-                if each.neutral is not None:  # then the middle cut tells up from down, and mirrored cuts are opposites
-                    sample = np.concatenate([sample, 2 * each.neutral - sample])
-                quantiles[each.name] = Quantiles.of(sample)
-        return cls(tuple(indicators), quantiles, max(WARM_UP, *(each.warm_up for each in indicators)))
+            if has_fixed_sections:
+                continue
+            columns = [_known_at_opens(each, bars, first) for bars, first in tables]
+            values = np.concatenate(columns)
+            sample = values[np.isfinite(values)]
+            if each.neutral is not None:  # then the middle cut tells up from down, and mirrored cuts are opposites
+                sample = np.concatenate([sample, 2 * each.neutral - sample])
+            quantiles[each.name] = Quantiles.of(sample)
+            for table, column in zip(levels, columns, strict=True):
+                table[:, number] = _in_steps(quantiles[each.name], column)
+        return cls(tuple(indicators), quantiles, max(WARM_UP, *(each.warm_up for each in indicators))), levels
 
     def table(self, bars: pd.DataFrame, first: int, used: Container[str] | None = None) -> np.ndarray:
         """Return a row of cells for each bar from number `first`, and one for the bar to come.
@@ -91,8 +104,7 @@ class Features:
         """Return what `table` does, but of each cell only its level, in `LEVEL_STEPS` steps: one byte."""
         levels = np.zeros((len(bars) - first + 1, len(self.indicators)), np.uint8)
         for number, indicator, values in self._read(bars, first, used):
-            steps = np.nan_to_num(self.quantiles[indicator.name].level(values)) * LEVEL_STEPS
-            levels[:, number] = np.ceil(steps.round(6))  # so that the neutral value is not above the middle cut
+            levels[:, number] = _in_steps(self.quantiles[indicator.name], values)
         return levels
 
     def value_text(self, number: int, level: float) -> str:
@@ -105,23 +117,24 @@ class Features:
     ) -> Iterator[tuple[int, Indicator, np.ndarray]]:
         for number, indicator in enumerate(self.indicators):
             if used is None or indicator.name in used:
-                values = _known_at_opens(indicator, bars, first)
-                _refuse_blanks(indicator, values[:-1], bars.index[first - 1 : -1])  # no trade reads the last row
-                yield number, indicator, values
+                yield number, indicator, _known_at_opens(indicator, bars, first)
 
 
 def _known_at_opens(indicator: Indicator, bars: pd.DataFrame, first: int) -> np.ndarray:
-    return indicator.values(bars)[first - 1 :].round(_DECIMALS)
-
-
-def _refuse_blanks(indicator: Indicator, values: np.ndarray, dates: pd.DatetimeIndex) -> None:
-    blanks = dates[np.isnan(values)]
+    values = indicator.values(bars)[first - 1 :].round(_DECIMALS)
+    blanks = np.flatnonzero(np.isnan(values[:-1]))  # no trade reads the last row
     if len(blanks):
         kind = "column" if indicator.is_ready_made else "indicator"
         raise ValueError(
-            f"{date_text(blanks[0])}: the {kind} {indicator.name!r} is blank, and a rule cannot decide without it. "
-            "Fill in the value that was known on that date"
+            f"{date_text(bars.index[first - 1 + blanks[0]])}: the {kind} {indicator.name!r} is blank, and a rule "
+            "cannot decide without it. Fill in the value that was known on that date"
         )
+    return values
+
+
+def _in_steps(quantiles: Quantiles, values: np.ndarray) -> np.ndarray:
+    steps = np.nan_to_num(quantiles.level(values)) * LEVEL_STEPS
+    return np.ceil(steps.round(6))  # so that the neutral value is not above the middle cut
 
 
 def _read_sections(values: np.ndarray, sections: Sections) -> tuple[np.ndarray, np.ndarray]:

@@ -80,7 +80,7 @@ def add_actions(nodeset: NodeSet) -> None:
 
 
 def forgetting(networks: Sequence[np.ndarray]) -> Stack:
-    """Return copies whose actions have learnt nothing. A bet that knew the episode's returns would not be a test."""
+    """Return a stack whose actions have learnt nothing. A bet that knew the episode's returns would not be a test."""
     stack = Stack.of(networks)
     _forget(stack.flat)
     return stack

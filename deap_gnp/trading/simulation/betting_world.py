@@ -49,7 +49,7 @@ class BettingWorld(NamedTuple):
     @classmethod
     def of(cls, levels: np.ndarray, lead: int, bars: pd.DataFrame, first: int, terms: Terms) -> Self:
         """Return the world of the bars from number `first`. The last bet ends at the last close."""
-        known_volatility = volatility(bars).shift().to_numpy()
+        known_volatility = np.append(np.nan, volatility(bars)[:-1])
         ends = bars["open"].shift(-1, fill_value=bars["close"].iloc[-1])
         moves = np.log(ends / bars["open"]).to_numpy() / known_volatility
         # Rounded, so that the same prices in another currency give the same bets.

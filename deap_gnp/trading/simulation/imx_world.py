@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from deap_gnp.engine.genes import Record
-from deap_gnp.engine.jit import either, unsigned
+from deap_gnp.engine.jit import either, helper, unsigned
 from deap_gnp.engine.world import CONTINUE, DONE, section
 from deap_gnp.trading.simulation.account import Terms, trade
 
@@ -52,12 +52,44 @@ MEMORY = {
 def first_state(terms: Terms, remembered: RuleState | None = None) -> dict[str, float]:
     """Return the fields with which an episode begins: a new account, and what the rule remembers, if anything."""
     memory = MEMORY | (remembered or {})
-    account = {"cash": terms.cash, "shares": 0.0, "stake": terms.cash}
+    account = {"cash": terms.cash, "shares": 0.0, "stake": terms.cash, "order": 0}
     return account | memory | {"output": memory["position"]}
 
 
-class ImxWorld(NamedTuple):
-    """The data that no episode changes, and the rules of trading."""
+class PaperWorld(NamedTuple):
+    """The data that no episode changes, and the paper's rules of trading: a sale is rewarded with its profit."""
+
+    cells: np.ndarray  # from the first bar's row
+    has_cuts: bool  # whether any judgment's cuts evolve, as those of a user's own indicator do
+    opens: np.ndarray
+    terms: Terms
+    exit_position: int
+
+    def advance(self, state: Record) -> int:
+        """Begin a bar, or end the episode."""
+        return _advance(state, self.opens)
+
+    def judge(self, state: Record, gene: Record) -> int:
+        """Return the section that an indicator is in, and add its importance index (IMX) to the mean."""
+        cell = self.cells[unsigned(state.step), gene.function]
+        _add_imx(state, cell)
+        if self.has_cuts:
+            return cell["section"] + section(gene, float(cell["level"]))
+        return int(cell["section"])
+
+    def act(self, state: Record, gene: Record) -> bool:
+        """Order a position if the mean IMX says so. Return whether that means a trade."""
+        buying = gene.function == Action.BUY_IF
+        state.order = self.exit_position + buying * (1 - self.exit_position)
+        return _imx_agrees(state, gene, buying) & (state.order != state.position)
+
+    def follow_up(self, state: Record) -> None:
+        """Trade at this bar's open."""
+        state.reward += _fill_order(state, self.opens, self.terms)
+
+
+class TimedWorld(NamedTuple):
+    """The market of release 0.1.0: the paper's, with lags, timed actions and a reward for each bar."""
 
     cells: np.ndarray
     lead: int  # rows of cells before the first bar's, for judgments that look back
@@ -65,56 +97,78 @@ class ImxWorld(NamedTuple):
     moves: np.ndarray  # the reward for holding from the open before to this one
     terms: Terms
     exit_position: int
-    paper: bool  # no lags or timers, and a sale is rewarded with its profit
     trade_penalty: float
 
     @classmethod
-    def of(cls, cells: np.ndarray, lead: int, opens: np.ndarray, terms: Terms, exit_position: int, paper: bool) -> Self:
-        """Return the world of these bars. Outside the paper's preset each is rewarded, in units of the volatility."""
+    def of(cls, cells: np.ndarray, lead: int, opens: np.ndarray, terms: Terms, exit_position: int) -> Self:
+        """Return the world of these bars, whose rewards are in units of the volatility."""
         moves = np.diff(np.log(opens), prepend=np.log(opens[0]))
         scale = 1 / (moves.std() or 1.0)
         trade_penalty = (terms.cost + terms.slippage) * scale
-        return cls(cells, lead, opens, moves * scale, terms, exit_position, paper, trade_penalty)
+        return cls(cells, lead, opens, moves * scale, terms, exit_position, trade_penalty)
 
     def advance(self, state: Record) -> int:
         """Begin a bar: reward the position held since the open before, or end the episode."""
-        if state.step == len(self.opens):
-            state.node = state._node - state._start  # the interpreter is about to go back to the start
-            return DONE
-        if not self.paper:
+        if state.step < len(self.opens):
             state.reward += state.position * self.moves[unsigned(state.step)]
-        return CONTINUE
+        return _advance(state, self.opens)
 
     def judge(self, state: Record, gene: Record) -> int:
-        """Return the section that an indicator is in, and add its importance index (IMX) to the mean."""
-        lag = 0 if self.paper else max(0, int(gene.parameter))
+        """As in the paper's world, but of the indicator as many bars ago as the parameter says."""
+        lag = max(0, int(gene.parameter))
         cell = self.cells[unsigned(max(0, self.lead + state.step - lag)), gene.function]
-        state.imx += float(cell["imx"])
-        state.votes += int(cell["votes"])
+        _add_imx(state, cell)
         return cell["section"] + section(gene, float(cell["level"]))
 
-    def act(self, state: Record, gene: Record) -> None:
-        """Carry out an action, and trade at this bar's open if the position changes."""
+    def act(self, state: Record, gene: Record) -> bool:
+        """Carry out an action. Return whether the position must change."""
         # Written with `|`, `&` and `either`, since a processor cannot predict these branches.
         action = gene.function
         buying = (action == Action.BUY_IF) | (action == Action.BUY) | (action == Action.BUY_FOR)
-        ordered = either(buying, 1, self.exit_position)
-        strong = state.imx >= gene.parameter * state.votes  # the mean IMX is at least the threshold
-        applies = (state.votes > 0) & (strong == buying)
-        state.imx = 0.0
-        state.votes = 0
-        held = state.position
-        if not self.paper:
-            conditional = (action == Action.BUY_IF) | (action == Action.SELL_IF)
-            timed = (action == Action.BUY_FOR) | (action == Action.SELL_FOR)
-            applies = either(conditional, applies, action != Action.HOLD)
-            held = either(state.step >= state.expiry, state.afterwards, held)
-            expiry = either(timed, state.step + int(gene.parameter), _NEVER)
-            state.expiry = either(applies, expiry, state.expiry)
-            state.afterwards = either(applies, either(buying, self.exit_position, 1), state.afterwards)
-        wanted = either(applies, ordered, held)
-        if wanted != state.position:
-            profit = trade(state, wanted, self.opens[unsigned(state.step)], self.terms)
-            state.score += profit
-            state.reward += profit if self.paper else -self.trade_penalty
-            state.output = state.position
+        conditional = (action == Action.BUY_IF) | (action == Action.SELL_IF)
+        timed = (action == Action.BUY_FOR) | (action == Action.SELL_FOR)
+        applies = either(conditional, _imx_agrees(state, gene, buying), action != Action.HOLD)
+        held = either(state.step >= state.expiry, state.afterwards, state.position)
+        expiry = either(timed, state.step + int(gene.parameter), _NEVER)
+        state.expiry = either(applies, expiry, state.expiry)
+        state.afterwards = either(applies, either(buying, self.exit_position, 1), state.afterwards)
+        state.order = either(applies, either(buying, 1, self.exit_position), held)
+        return state.order != state.position
+
+    def follow_up(self, state: Record) -> None:
+        """Trade at this bar's open."""
+        _fill_order(state, self.opens, self.terms)
+        state.reward -= self.trade_penalty
+
+
+@helper
+def _advance(state: Record, opens: np.ndarray) -> int:
+    if state.step < len(opens):
+        return CONTINUE
+    state.node = state._node - state._start  # the interpreter is about to go back to the start
+    return DONE
+
+
+@helper
+def _add_imx(state: Record, cell: Record) -> None:
+    state.imx += float(cell["imx"])
+    state.votes += int(cell["votes"])
+
+
+@helper
+def _imx_agrees(state: Record, gene: Record, buying: bool) -> bool:
+    """Whether the mean IMX is at least the threshold for a buy, or below it for a sale. This uses the mean up."""
+    is_strong = state.imx >= gene.parameter * state.votes
+    agrees = (state.votes > 0) & (is_strong == buying)
+    state.imx = 0.0
+    state.votes = 0
+    return agrees
+
+
+@helper
+def _fill_order(state: Record, opens: np.ndarray, terms: Terms) -> float:
+    """Trade to the position that was ordered, and return the profit of what that closed."""
+    profit = trade(state, state.order, opens[unsigned(state.step)], terms)
+    state.score += profit
+    state.output = state.position
+    return profit

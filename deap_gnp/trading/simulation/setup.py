@@ -61,7 +61,9 @@ class Setup:
             raise ValueError(f"the cash of {terms.cash:,.0f} never buys one lot, which costs {lot_price:,.0f} or more")
 
         indicators = _offered(STANDARD if paper else DEFAULT_INDICATORS, own, tables)
-        features = Features.fit(indicators, [(span.bars, span.first) for span in spans], paper)
+        features, levels = Features.fit(indicators, [(span.bars, span.first) for span in spans], paper)
+        if not paper:
+            spans = [span._replace(levels=known) for span, known in zip(spans, levels, strict=True)]
         gaps = pd.concat([table.index.to_series().diff() for table in tables])
         keys = [str(key) for key in prices] if isinstance(prices, Mapping) else [None] * len(tables)
         setup = cls(
@@ -81,7 +83,7 @@ class Setup:
     def restyled(self, training: Span) -> Self:
         """Return the setup of the same bars for rules of the other style: those that bet, or those of release 0.1.0."""
         indicators = _offered(STANDARD + EXTRA if self.bets else DEFAULT_INDICATORS, self._own, [training.bars])
-        features = Features.fit(indicators, [(training.bars, training.first)], paper=False)
+        features, _ = Features.fit(indicators, [(training.bars, training.first)], paper=False)
         return replace(self, features=features, paper=False, bets=not self.bets)
 
     @property

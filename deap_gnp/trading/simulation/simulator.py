@@ -20,7 +20,7 @@ from deap_gnp.trading.simulation.backtest import Backtest
 from deap_gnp.trading.simulation.bets import FullFeedback, forgetting, with_positive_polarity
 from deap_gnp.trading.simulation.betting_world import BettingWorld
 from deap_gnp.trading.simulation.complexity import complexity, indicator_penalties
-from deap_gnp.trading.simulation.imx_world import ImxWorld, RuleState
+from deap_gnp.trading.simulation.imx_world import PaperWorld, RuleState, TimedWorld
 from deap_gnp.trading.simulation.measures import MEASURES, Measures, bars_per_year, log_growth
 from deap_gnp.trading.simulation.positions import Spells, positions_for
 from deap_gnp.trading.simulation.setup import Setup
@@ -44,7 +44,7 @@ class Simulator(CompiledEnvironment):
         ValueError: If an indicator that will be read has a blank.
     """
 
-    world: BettingWorld | ImxWorld
+    world: BettingWorld | PaperWorld | TimedWorld
 
     def __init__(self, setup: Setup, span: Span, used: Collection[str] | None = None) -> None:
         self.setup = setup
@@ -55,15 +55,20 @@ class Simulator(CompiledEnvironment):
         self.closes = self.bars["close"].to_numpy(copy=True)
         lead = 0 if span.resumes is None else MAX_LAG
         if setup.bets:
-            table = setup.features.levels(span.bars, span.first - lead, used)
+            table = setup.features.levels(span.bars, span.first - lead, used) if span.levels is None else span.levels
             self.world = BettingWorld.of(table, lead, span.bars, span.first, setup.terms)
             self.objectives = ("evidence",)
             self.sarsa = FullFeedback()
             self.grows_networks = True
+        elif setup.paper:
+            table = setup.features.table(span.bars, span.first - lead, used)
+            has_cuts = bool(setup.features.quantiles)
+            self.world = PaperWorld(table[lead:], has_cuts, self.opens, setup.terms, setup.exit_position)
+            self.objectives = ("closed_profit",)
         else:
             table = setup.features.table(span.bars, span.first - lead, used)
-            self.world = ImxWorld.of(table, lead, self.opens, setup.terms, setup.exit_position, setup.paper)
-            self.objectives = ("closed_profit" if setup.paper else "return",)
+            self.world = TimedWorld.of(table, lead, self.opens, setup.terms, setup.exit_position)
+            self.objectives = ("return",)
         self.cells = table[lead:]
         super().__init__(setup.nodeset, self.world, self._first_state({}))
 

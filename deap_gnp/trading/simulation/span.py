@@ -23,12 +23,14 @@ class Span(NamedTuple):
         first: The number of the first bar that the rule walks.
         skipped: How many bars it walks before the account opens.
         resumes: If the walk carries on from training, the number of the instrument.
+        levels: Those of the default indicators, where training has worked them out already.
     """
 
     bars: pd.DataFrame
     first: int
     skipped: int = 0
     resumes: int | None = None
+    levels: np.ndarray | None = None
 
 
 def training_span(prices: pd.DataFrame, start: Date | None, own: Sequence[Indicator]) -> Span:
