@@ -19,6 +19,8 @@ _LEVEL_GAINS = (0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)
 # The slope's gain as a share of the level's, and the share of the slope that lasts to the next row.
 _SLOPES = ((0.0, 0.0), (0.1, 0.9), (0.3, 0.9), (0.6, 0.8), (0.1, 0.98), (0.4, 1.0))
 _DRIFTS = (0.0, 0.5, 0.5, 0.5, 1.0)  # shares of the overall slope. A half, the Theta method's, counts three times
+# Intermittent demand has a rate that moves slowly, and no slope. A gain of 0 gives the mean.
+_DEMAND_GAINS = (0.0, 0.02, 0.05, 0.1, 0.2, 0.3)
 
 # Likelihoods are raised to this power, so that a short series averages many smoothers and a long one picks its own.
 _TEMPERING = 0.3
@@ -63,6 +65,16 @@ class Trend:
         if is_stationary(values, error_to_beat):
             return cls.constant(values)
         weights = _weigh(smoothers, squared_errors, len(values))
+        smoothers[:, WEIGHT] = weights / weights.sum()
+        return cls(float(values.mean()), smoothers[weights > 0])
+
+    @classmethod
+    def of_demand(cls, values: np.ndarray) -> Self:
+        """Fit the rate of intermittent demand. Unlike Croston's method, it falls while nothing is sold."""
+        smoothers = np.zeros((len(_DEMAND_GAINS), N_SMOOTHER_FIELDS))
+        smoothers[:, LEVEL_GAIN] = _DEMAND_GAINS
+        _, squared_errors, _ = _smooth(values, smoothers, 1)
+        weights = _weigh(smoothers, squared_errors + TINY, len(values))
         smoothers[:, WEIGHT] = weights / weights.sum()
         return cls(float(values.mean()), smoothers[weights > 0])
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from deap_gnp.forecast.series.grids import LocalClock
+from deap_gnp.forecast.series.intermittent import is_intermittent
 from deap_gnp.forecast.series.seasons import Seasons
 from deap_gnp.forecast.series.trend import N_SMOOTHER_FIELDS, Trend
 from deap_gnp.support.storage import Json
@@ -43,9 +44,19 @@ class Scaling:
     def fit(cls, values: np.ndarray, target: int, season: int | None, clock: LocalClock | None, raw: bool) -> Self:
         """Fit rows of a table. `raw` leaves season and trend to the networks."""
         seasons = Seasons.fit(values[:, target], 1 if raw else season, clock)
+        return cls.around(seasons, values, target, raw)
+
+    @classmethod
+    def around(cls, seasons: Seasons, values: np.ndarray, target: int, raw: bool = False) -> Self:
+        """Fit rows of a table whose target's seasonal pattern is given."""
         adjusted = _adjust(values, target, seasons, 0)
         series = adjusted[:, target].copy()
-        trend = Trend.constant(series) if raw else Trend.fit(series, has_causes=values.shape[1] > 1)
+        if raw:
+            trend = Trend.constant(series)
+        elif is_intermittent(values[:, target], len(seasons.effects)):
+            trend = Trend.of_demand(series)
+        else:
+            trend = Trend.fit(series, has_causes=values.shape[1] > 1)
         differenced = np.zeros(values.shape[1], bool)
         if trend.wanders:
             differenced[:] = [_wanders(column) for column in adjusted.T]
