@@ -74,9 +74,10 @@ class Trend:
         smoothers = np.zeros((len(_DEMAND_GAINS), N_SMOOTHER_FIELDS))
         smoothers[:, LEVEL_GAIN] = _DEMAND_GAINS
         _, squared_errors, _ = _smooth(values, smoothers, 1)
-        weights = _weigh(smoothers, squared_errors + TINY, len(values))
-        smoothers[:, WEIGHT] = weights / weights.sum()
-        return cls(float(values.mean()), smoothers[weights > 0])
+        squared_errors += TINY
+        likelihoods = (squared_errors.min() / squared_errors) ** (len(values) / 2)
+        smoothers[:, WEIGHT] = likelihoods / likelihoods.sum()
+        return cls(float(values.mean()), smoothers)
 
     @property
     def wanders(self) -> bool:
