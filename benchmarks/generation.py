@@ -38,7 +38,7 @@ def plain_python():
         return creator.Genome([first, *nodes[1:]])
 
     def evaluate(genome):
-        broker = naive.Broker(*MARKET.setup.terms)
+        broker = naive.Broker(*MARKET.setup.terms[:4])
         naive.episode(genome[0], genome, readings, opens, broker, (0.1, 0.3, 0.1), iter(random.random, None))
         return (sum(broker.profits),)
 

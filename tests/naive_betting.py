@@ -3,7 +3,7 @@
 import math
 
 from deap_gnp.trading.simulation.bets import BETS, FIRST_POLARITY
-from deap_gnp.trading.simulation.betting_world import _MAX_MOVE, _TRADED_SHARE
+from deap_gnp.trading.simulation.betting_world import _TRADED_SHARE, MAX_MOVE
 from deap_gnp.trading.simulation.nodesets import MAX_QUESTIONS
 from tests.naive import as_lists
 
@@ -17,7 +17,7 @@ def moves_and_costs(bars, first, cost, window):
     for t in range(first, len(closes)):
         recent = returns[max(0, t - window) : t]
         volatility = math.sqrt(sum(each**2 for each in recent) / len(recent))
-        moves.append(max(-_MAX_MOVE, min(_MAX_MOVE, math.log(opens[t + 1] / opens[t]) / volatility)))
+        moves.append(max(-MAX_MOVE, min(MAX_MOVE, math.log(opens[t + 1] / opens[t]) / volatility)))
         costs.append(cost / volatility)
     return moves, costs
 

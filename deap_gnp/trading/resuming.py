@@ -20,7 +20,7 @@ from deap_gnp.trading.simulation.simulator import Simulator
 from deap_gnp.trading.simulation.span import Date, Span
 
 # Raise this with any change to what a search evaluates, or in what order: a log of the old one cannot be replayed.
-SEARCH_VERSION = 5
+SEARCH_VERSION = 6
 
 # What release 0.1.0 used where the user gave nothing, by preset.
 _FIRST_RELEASE_DEFAULTS: dict[str | None, dict[str, object]] = {

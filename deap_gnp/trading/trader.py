@@ -124,7 +124,7 @@ class Trader:
         """
         # The baselines read indicators by their training levels, so of the preset they take only the terms.
         preset = self.preset if self.method == "gnp" else None
-        options = cast(MarketOptions, self.terms._asdict())
+        options = cast(MarketOptions, self.terms.as_options())
         options.update({"preset": preset, "short": self.short, "indicators": self.indicators})
         setup, spans = Setup.fit(prices, start, options)
         markets = [Simulator(setup, span) for span in spans]
@@ -233,7 +233,7 @@ class Trader:
 
     def conditions(self) -> dict[str, object]:
         """Return the settings that any result should be read with: the broker's terms, shorting and the seed."""
-        return self.terms._asdict() | {"short": self.short, "seed": self.seed}
+        return self.terms.as_options() | {"short": self.short, "seed": self.seed}
 
     def conditions_text(self) -> str:
         """Return `conditions` as a sentence."""
@@ -315,7 +315,7 @@ class Trader:
 
     def _settings(self) -> dict[str, object]:
         plain = {name: getattr(self, name) for name in ("method", "preset", "short", "max_evaluations", "seed")}
-        return plain | self.terms._asdict() | {"objective": None if callable(self.objective) else self.objective}
+        return plain | self.terms.as_options() | {"objective": None if callable(self.objective) else self.objective}
 
     def _adopt(self, committee: Committee, history: list[tuple[int, float]]) -> Self:
         self._committee = committee

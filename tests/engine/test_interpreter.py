@@ -21,7 +21,7 @@ def test_walk_agrees_with_the_reference(prices, rates, n_subnodes):
 
     for i, network in enumerate(networks):
         first, nodes = naive.as_lists(network)
-        broker, stream = naive.Broker(*market.setup.terms), naive.uniform_stream(network.seed)
+        broker, stream = naive.Broker(*market.setup.terms[:4]), naive.uniform_stream(network.seed)
         positions = naive.episode(first, nodes, market.cells.tolist(), market.opens, broker, rates, stream)
         assert fast.outputs[i].tolist() == positions
         assert fast.states["score"][i] == pytest.approx(sum(broker.profits))

@@ -184,5 +184,5 @@ def _fit_and_test(trader: Trader, prices: pd.DataFrame, split: int) -> _Trial:
 
 
 def _rotated(test: Backtest, rng: np.random.Generator) -> Backtest:
-    positions = np.roll(test.positions, rng.integers(len(test.bars)))
+    positions = np.roll(test.wanted, rng.integers(len(test.bars)))
     return Backtest(test.bars, positions, test.terms, test.yearly_bars)

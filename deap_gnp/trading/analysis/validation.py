@@ -82,7 +82,7 @@ def fold_edges(prices: pd.DataFrame, first: int, folds: int) -> np.ndarray:
 def joined(tests: Sequence[Backtest]) -> Backtest:
     """Return the record of one account that holds the positions of consecutive tests."""
     bars = pd.concat([test.bars for test in tests])
-    positions = np.concatenate([test.positions for test in tests])
+    positions = np.concatenate([test.wanted for test in tests])
     columns = [name for test in tests for name in test.ready_made]
     return Backtest(bars, positions, tests[0].terms, tests[0].yearly_bars, ready_made=columns)
 

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from deap_gnp.trading.data.prices import date_text
-from deap_gnp.trading.simulation.account import Terms, fill_price, is_ruined, ledger
+from deap_gnp.trading.simulation.account import Terms, fill_price
+from deap_gnp.trading.simulation.ledger import Ledger, Quotes, ledger, ledger_with_journal
 from deap_gnp.trading.simulation.measures import Measures
 from deap_gnp.trading.simulation.significance import ready_made_caveats, timing_p_value, verdict
+from deap_gnp.trading.simulation.stops import Exit
 
 # The figures in `stats`, with their labels and formats.
 FIGURES = {
@@ -37,21 +39,27 @@ def figures_text(stats: pd.Series) -> pd.DataFrame:
 class Backtest:
     """A rule's record over some bars. Buy-and-hold starts at the same open and pays the same costs.
 
+    Buy-and-hold is plain holding: it has no stops or sizing, and earns no interest.
+
     Args:
         bars: The prices of the tested bars.
-        positions: What to hold from each bar's open: 1, 0 or -1.
-        terms: The cash, the costs and the lot.
+        positions: What to hold from each bar's open: 1, 0 or -1. Where the terms have a target volatility, it is any
+            share of the equity within their leverage, to which the account is rebalanced at each open.
+        terms: The cash, the costs, the lot, the stops and the rates.
         yearly_bars: How many bars make a year.
         trained: Whether any of the bars lie within the dates of training.
         ready_made: The ready-made columns that the positions rest on.
 
     Attributes:
-        positions: What is held after each bar's open.
+        wanted: The positions as given, before any stop.
+        positions: What is held from each bar's open. A stop shows as 0 from the bar after the one in which it fills.
         equity: The account's value at each bar's close.
         buy_and_hold: The same for buy-and-hold.
+        costs: All that the rule paid in fees, slippage and borrowing.
+        interest: All that its cash earned.
 
     Raises:
-        ValueError: Unless there is one position for each bar, and each is 1, 0 or -1.
+        ValueError: Unless there is one position for each bar, and each is one that the terms allow.
 
     Example:
         >>> from deap_gnp import datasets, trading
@@ -71,19 +79,24 @@ class Backtest:
         ready_made: Sequence[str] = (),
     ) -> None:
         positions = np.asarray(positions)
-        _check_positions(positions, bars.index)
+        _check_positions(positions, bars.index, terms)
         self.bars = bars
         self.terms = terms
         self.yearly_bars = yearly_bars
         self.trained = trained
         self.ready_made = list(ready_made)
-        opens = bars["open"].to_numpy(copy=True)
-        closes = bars["close"].to_numpy(copy=True)
-        self._book = ledger(np.stack([positions, np.ones_like(positions)]), opens, closes, terms)
-        self._measures = Measures(self._book, terms.cash, yearly_bars)
-        self.positions = pd.Series(np.sign(self._book.shares[0]).astype(int), bars.index, name="position")
+        quotes = Quotes.of(bars)
+        self._book, self._journal = ledger_with_journal(positions, quotes, terms)
+        holding = ledger(np.ones((1, len(bars))), quotes, terms.plain())
+        both = Ledger(*map(np.concatenate, zip(self._book, holding, strict=True)))
+        self._measures = Measures(both, terms.cash, yearly_bars, terms.interest_rate * quotes.years)
+        kind = float if terms.target_volatility else int
+        self.wanted = pd.Series(positions.astype(kind), bars.index, name="wanted")
+        self.positions = pd.Series(self._journal["position"].astype(kind), bars.index, name="position")
         self.equity = pd.Series(self._book.equity[0], bars.index, name="equity")
-        self.buy_and_hold = pd.Series(self._book.equity[1], bars.index, name="buy_and_hold")
+        self.buy_and_hold = pd.Series(holding.equity[0], bars.index, name="buy_and_hold")
+        self.costs = float(self._journal["costs"][-1])
+        self.interest = float(self._journal["interest"].sum())
 
     @cached_property
     def stats(self) -> pd.Series:
@@ -97,29 +110,42 @@ class Backtest:
 
     @cached_property
     def trades(self) -> pd.DataFrame:
-        """A row for each trade. One still open has no exit date, and is valued at the last close."""
-        held = self.positions.to_numpy()
+        """A row for each trade, with the `position` and the `shares` of its entry.
+
+        The `exit_reason` is "rule", "stop loss", "trailing stop", "take profit" or "ruin". A trade that is "still open"
+        has no exit date, and is valued at the last close.
+        """
+        sides = np.sign(self._book.shares[0])
+        entries = np.flatnonzero((np.diff(sides, prepend=0) != 0) & (sides != 0))
+        last_bars = np.flatnonzero((np.diff(sides, append=0) != 0) & (sides != 0))
+        sides = sides[entries]
+        at_last_bar = self._journal[last_bars]
+        is_stopped = ~np.isnan(at_last_bar["stop_price"])
+        is_open = ~is_stopped & (last_bars == len(self.bars) - 1)
+        exits = last_bars + ~(is_stopped | is_open)  # the rule leaves at the next open
+
         opens = self.bars["open"].to_numpy()
-        changes = np.flatnonzero(np.diff(held, prepend=0))
-        entries = changes[held[changes] != 0]
-        exits = changes[1:][held[changes[:-1]] != 0]
-        exit_prices = fill_price(opens[exits], -held[exits - 1], self.terms)
-        profits = self._book.closed[0, exits]
-        if len(exits) < len(entries):
-            exit_prices = np.append(exit_prices, self.bars["close"].iloc[-1])
-            profits = np.append(profits, self.equity.iloc[-1] - self.terms.cash - profits.sum())
-        cash_at_entry = self.terms.cash + profits.cumsum() - profits
+        exit_prices = fill_price(np.where(is_stopped, at_last_bar["stop_price"], opens[exits]), -sides, self.terms)
+        kinds = np.where(at_last_bar["is_ruined"] & ~is_stopped, Exit.RUIN, at_last_bar["stop_kind"])
+        profits = np.where(is_open, self._book.unrealised, self._book.closed[0, entries])
         columns = {
             "entry_date": self.bars.index[entries],
-            "exit_date": pd.Series(self.bars.index[exits]).reindex(range(len(entries))),
-            "position": held[entries],
+            "exit_date": self.bars.index[exits].where(~is_open),
+            "position": self.positions.to_numpy()[entries],
             "shares": np.abs(self._book.shares[0, entries]),
-            "entry_price": fill_price(opens[entries], held[entries], self.terms),
-            "exit_price": exit_prices,
+            "entry_price": fill_price(opens[entries], sides, self.terms),
+            "exit_price": np.where(is_open, self.bars["close"].iloc[-1], exit_prices),
             "profit": profits,
-            "return": profits / cash_at_entry,
+            "return": profits / self._journal["stake"][entries],
+            "exit_reason": np.where(is_open, "still open", np.array([kind.label for kind in Exit])[kinds]),
         }
         return pd.DataFrame(columns)
+
+    @property
+    def stop_levels(self) -> pd.DataFrame:
+        """The prices at which each bar would close the position: a `stop` and a `take_profit`, or NaN."""
+        levels = {"stop": self._journal["loss_level"], "take_profit": self._journal["profit_level"]}
+        return pd.DataFrame(levels, self.bars.index)
 
     @cached_property
     def p_value(self) -> float | None:
@@ -134,11 +160,12 @@ class Backtest:
     @property
     def ruin_notes(self) -> list[str]:
         """A sentence on the account's ruin, if that happened."""
-        closes = self.bars["close"].to_numpy()
-        ruined = self.bars.index[is_ruined(self._book.shares[0], self._book.equity[0], closes)]
-        if ruined.empty:
+        if not self._journal["is_ruined"][-1]:
             return []
-        return [f"A short sale ruined the account on {date_text(ruined[0])}, and it traded no more."]
+        bar = self._journal["is_ruined"].argmax()
+        last_side = self.trades["position"].iloc[-1]
+        cause = "A short sale" if last_side < 0 else "Leverage"
+        return [f"{cause} ruined the account on {date_text(self.bars.index[bar])}, and it traded no more."]
 
     @property
     def drawdown(self) -> pd.Series:
@@ -158,10 +185,15 @@ class Backtest:
         return f"{self.span}\n{self.terms}\n{self.table()}\n{self.verdict}"
 
 
-def _check_positions(positions: np.ndarray, dates: pd.DatetimeIndex) -> None:
+def _check_positions(positions: np.ndarray, dates: pd.DatetimeIndex, terms: Terms) -> None:
     if positions.shape != dates.shape:
         raise ValueError(f"there are {len(dates):,} bars and {positions.size:,} positions: give one for each bar")
-    is_valid = (positions == 1) | (positions == 0) | (positions == -1)
+    if terms.target_volatility:
+        is_valid = abs(positions) <= terms.max_leverage
+        allowed = f"from {-terms.max_leverage:g} to {terms.max_leverage:g}"
+    else:
+        is_valid = (positions == 1) | (positions == 0) | (positions == -1)
+        allowed = "1, 0 or -1"
     if not is_valid.all():
         bar = is_valid.argmin()
-        raise ValueError(f"{date_text(dates[bar])}: the position is {positions[bar]}, and must be 1, 0 or -1")
+        raise ValueError(f"{date_text(dates[bar])}: the position is {positions[bar]}, and must be {allowed}")

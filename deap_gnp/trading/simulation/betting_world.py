@@ -21,7 +21,7 @@ from deap_gnp.trading.simulation.bets import FIRST_POLARITY, bet_of
 # The bet of step t runs from that bar's open to the next. The later open belongs to bar t + 1, which has closed only
 # when step t + 2 is decided.
 SETTLING_STEPS = 2
-_MAX_MOVE = 4.0  # in volatilities: no single crash is to make a rule's fitness
+MAX_MOVE = 4.0  # in volatilities: no single crash is to make a rule's fitness
 # A change of sides that would not repay its cost is not traded (see `positions`), so not every one is charged in full.
 _TRADED_SHARE = 0.5
 
@@ -38,6 +38,11 @@ MEMORY = {
 FEEDBACK = {"settled": 0, "move": 0.0}
 
 
+def volatility_before(bars: pd.DataFrame) -> np.ndarray:
+    """Return the unit of each bar's bet: the usual size of a move, as it was known at the close before."""
+    return np.append(np.nan, volatility(bars)[:-1])
+
+
 class BettingWorld(NamedTuple):
     """The data that no episode changes, and the rules of betting."""
 
@@ -49,11 +54,11 @@ class BettingWorld(NamedTuple):
     @classmethod
     def of(cls, levels: np.ndarray, lead: int, bars: pd.DataFrame, first: int, terms: Terms) -> Self:
         """Return the world of the bars from number `first`. The last bet ends at the last close."""
-        known_volatility = np.append(np.nan, volatility(bars)[:-1])
+        known_volatility = volatility_before(bars)
         ends = bars["open"].shift(-1, fill_value=bars["close"].iloc[-1])
         moves = np.log(ends / bars["open"]).to_numpy() / known_volatility
         # Rounded, so that the same prices in another currency give the same bets.
-        moves = moves[first - SETTLING_STEPS :].clip(-_MAX_MOVE, _MAX_MOVE).round(9)
+        moves = moves[first - SETTLING_STEPS :].clip(-MAX_MOVE, MAX_MOVE).round(9)
         return cls(levels, lead, moves, (terms.cost + terms.slippage) / known_volatility[first:])
 
     def advance(self, state: Record) -> int:

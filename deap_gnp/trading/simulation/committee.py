@@ -15,7 +15,7 @@ import pandas as pd
 
 from deap_gnp.trading.simulation.betting_world import SETTLING_STEPS, BettingWorld
 from deap_gnp.trading.simulation.imx_world import RuleState
-from deap_gnp.trading.simulation.positions import Spells, latch, positions_for
+from deap_gnp.trading.simulation.positions import Spells, latch
 from deap_gnp.trading.simulation.rules import Rule, Voter, as_voter
 from deap_gnp.trading.simulation.setup import Setup
 from deap_gnp.trading.simulation.simulator import Simulator
@@ -146,7 +146,7 @@ class Committee:
             last_log_weights.append(log_weights[-1])
             states.append(after)
         exit_position = self.setup.exit_position
-        positions, spells = positions_for(mean_bets, world.costs, exit_position, before.spells)
+        positions, spells = simulator.follow(mean_bets, before.spells)
         votes = np.where(np.array(last_bets) > 0, 1, exit_position)
         return Decision(positions, votes, np.exp(last_log_weights - log_total[-1]), CommitteeState(spells, states))
 

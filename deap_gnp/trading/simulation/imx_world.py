@@ -52,7 +52,7 @@ MEMORY = {
 def first_state(terms: Terms, remembered: RuleState | None = None) -> dict[str, float]:
     """Return the fields with which an episode begins: a new account, and what the rule remembers, if anything."""
     memory = MEMORY | (remembered or {})
-    account = {"cash": terms.cash, "shares": 0.0, "stake": terms.cash, "order": 0}
+    account = {"cash": terms.cash, "shares": 0.0, "stake": terms.cash, "costs": 0.0, "order": 0}
     return account | memory | {"output": memory["position"]}
 
 

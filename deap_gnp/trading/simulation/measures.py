@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from deap_gnp.trading.simulation.account import Ledger
+from deap_gnp.trading.simulation.account import Numbers
+from deap_gnp.trading.simulation.ledger import YEAR, Ledger
 
 _RUIN = 1e-9  # a short sale can lose more than the account; in ratios, that counts as this share left
 _MAX_LOG_GROWTH = 700  # a few good minutes, compounded for a year, would overflow a float
@@ -15,7 +16,7 @@ _LEAST_RISK = 1e-12  # any less is rounding, and a ratio to it counts as 0
 
 def bars_per_year(dates: pd.DatetimeIndex) -> float:
     """Return how many of these bars make a year."""
-    years = (dates[-1] - dates[0]) / pd.Timedelta(days=365.25)
+    years = (dates[-1] - dates[0]) / YEAR
     return (len(dates) - 1) / years
 
 
@@ -25,12 +26,13 @@ def log_growth(equity: np.ndarray, cash: float) -> np.ndarray:
 
 
 class Measures:
-    """The figures of one ledger, by name."""
+    """The figures of one ledger, by name. Ratios count what is earned beyond `cash_returns`, each bar's interest."""
 
-    def __init__(self, book: Ledger, cash: float, yearly_bars: float) -> None:
+    def __init__(self, book: Ledger, cash: float, yearly_bars: float, cash_returns: Numbers = 0.0) -> None:
         self.book = book
         self.cash = cash
         self.yearly_bars = yearly_bars
+        self.cash_returns = cash_returns
 
     def __getitem__(self, name: str) -> np.ndarray:
         return MEASURES[name](self)
@@ -46,6 +48,11 @@ class Measures:
         before = self.curve[:, :-1]
         return np.where(before > _RUIN, self.curve[:, 1:] / before - 1, 0)
 
+    @cached_property
+    def excess_returns(self) -> np.ndarray:
+        """Each bar's return beyond what cash would have earned."""
+        return self.returns - self.cash_returns if np.any(self.cash_returns) else self.returns
+
     def drawdowns(self) -> np.ndarray:
         """Return the share by which each close's equity is below its highest so far."""
         return (1 - self.curve / np.maximum.accumulate(self.curve, axis=1))[:, 1:]
@@ -58,15 +65,15 @@ class Measures:
     def sharpe(self) -> np.ndarray:
         """Return the mean return over its standard deviation, for a year."""
         n_bars = self.returns.shape[1]
-        return self._reward_to(self.returns.std(axis=1, ddof=1 if n_bars > 1 else 0))
+        return self._reward_to(self.excess_returns.std(axis=1, ddof=1 if n_bars > 1 else 0))
 
     def sortino(self) -> np.ndarray:
         """Return the mean return over the root mean square of the losses, for a year."""
-        losses = np.minimum(self.returns, 0)
+        losses = np.minimum(self.excess_returns, 0)
         return self._reward_to(np.sqrt((losses**2).mean(axis=1)))
 
     def _reward_to(self, risk: np.ndarray) -> np.ndarray:
-        ratio = np.divide(self.returns.mean(axis=1), risk, out=np.zeros(len(risk)), where=risk > _LEAST_RISK)
+        ratio = np.divide(self.excess_returns.mean(axis=1), risk, out=np.zeros(len(risk)), where=risk > _LEAST_RISK)
         return ratio * np.sqrt(self.yearly_bars)
 
     def trades(self) -> np.ndarray:
@@ -76,10 +83,7 @@ class Measures:
 
     def win_rate(self) -> np.ndarray:
         """Return the share of trades with a profit, an open one at its last value."""
-        closed = self.book.closed
-        is_open = self.book.shares[:, -1] != 0
-        open_profit = self["profit"] - closed.sum(axis=1)
-        wins = np.count_nonzero(closed > 0, axis=1) + (is_open & (open_profit > 0))
+        wins = np.count_nonzero(self.book.closed > 0, axis=1) + (self.book.unrealised > 0)
         return wins / np.maximum(self.trades(), 1)
 
 

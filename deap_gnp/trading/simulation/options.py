@@ -20,7 +20,17 @@ class MarketOptions(TypedDict, total=False):
         cash: What the account begins with; by default 100,000.
         slippage: The share of the price by which each fill is worse than the open; by default 0.
         lot: Shares are traded in multiples of this. By default they are fractional.
-        short: A sale goes short, where by default it goes to cash.
+        short: The rule may be short, as well as long or in cash.
+        stop_loss: Close a position that has lost this share of its entry price, such as 0.05.
+        take_profit: Close a position that has gained this share of its entry price.
+        trailing_stop: Close a position that has given up this share of its best price since the entry.
+        cooldown: After any of those three, the bars for which that side is barred, unless the rule leaves it and
+            returns; by default 10.
+        target_volatility: Size each position so that the account's yearly volatility is near this, such as 0.15. By
+            default a position takes all of the equity.
+        max_leverage: The most that such a position may be, as a multiple of the equity; by default 1.
+        borrow_rate: The yearly fee on shares that are sold short. A loan for leverage pays it on top of the interest.
+        interest_rate: What cash earns in a year.
         indicators: More judgments: names of extra columns or of `ta` functions, or functions of the bars; or a dict
             that names them.
     """
@@ -31,6 +41,14 @@ class MarketOptions(TypedDict, total=False):
     slippage: float | None
     lot: float | None
     short: bool
+    stop_loss: float | None
+    take_profit: float | None
+    trailing_stop: float | None
+    cooldown: int | None
+    target_volatility: float | None
+    max_leverage: float | None
+    borrow_rate: float | None
+    interest_rate: float | None
     indicators: Sources
 
 

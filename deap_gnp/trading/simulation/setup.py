@@ -19,6 +19,7 @@ from deap_gnp.trading.indicators.standard import EXTRA, STANDARD, Indicator
 from deap_gnp.trading.indicators.vetting import vetted
 from deap_gnp.trading.simulation.account import Terms
 from deap_gnp.trading.simulation.instrument import MAX_MISMATCH, Instrument
+from deap_gnp.trading.simulation.measures import bars_per_year
 from deap_gnp.trading.simulation.nodesets import betting_nodeset, imx_nodeset
 from deap_gnp.trading.simulation.options import MarketOptions, terms_of
 from deap_gnp.trading.simulation.span import Date, Span, training_span
@@ -44,6 +45,7 @@ class Setup:
     usual_gap: pd.Timedelta  # between one training bar and the next
     longest_gap: pd.Timedelta
     instruments: tuple[Instrument, ...]  # none in a model from a file of format 1
+    yearly_bars: float = 0.0  # in training. Sizes and rates go by it, since a test's own would rest on its later dates
 
     @classmethod
     def fit(cls, prices: Instruments, start: Date | None, options: MarketOptions) -> tuple[Self, list[Span]]:
@@ -76,6 +78,7 @@ class Setup:
             last_trained=max(table.index[-1] for table in tables),
             usual_gap=gaps.median(),
             longest_gap=gaps.max(),
+            yearly_bars=max(bars_per_year(table.index) for table in tables),
             instruments=tuple(_instrument(key, table, own) for key, table in zip(keys, tables, strict=True)),
         )
         return setup, spans
@@ -94,7 +97,7 @@ class Setup:
         """Return the setup as a model file holds it. Of the many default indicators, only the `used` can be read."""
         quantiles = {name: each for name, each in self.features.quantiles.items() if name in used or not self.bets}
         return {
-            "terms": self.terms._asdict(),
+            "terms": self.terms.as_options(),
             "paper": self.paper,
             "bets": self.bets,
             "floor": self.exit_position,
@@ -103,6 +106,7 @@ class Setup:
             "warm_up": self.features.warm_up,
             "trained": [self.first_trained.isoformat(), self.last_trained.isoformat()],
             "gaps": [str(self.usual_gap), str(self.longest_gap)],
+            "yearly_bars": self.yearly_bars,
             "bars_needed": {each.name: {"warm_up": each.warm_up, "history": each.history} for each in self._own},
             "instruments": [instrument.to_json() for instrument in self.instruments],
         }
@@ -128,6 +132,7 @@ class Setup:
             last_trained=pd.Timestamp(saved["trained"][1]),
             usual_gap=pd.Timedelta(saved["gaps"][0]),
             longest_gap=pd.Timedelta(saved["gaps"][1]),
+            yearly_bars=saved.get("yearly_bars", 0.0),  # a file without it has no sizing or rates
             instruments=tuple(Instrument.from_json(each) for each in saved["instruments"]),
         )
 

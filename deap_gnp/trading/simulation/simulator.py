@@ -15,15 +15,16 @@ from deap_gnp.network import Network
 from deap_gnp.support import checks
 from deap_gnp.trading.indicators.features import MAX_LAG
 from deap_gnp.trading.simulation import betting_world, imx_world
-from deap_gnp.trading.simulation.account import ledger
 from deap_gnp.trading.simulation.backtest import Backtest
 from deap_gnp.trading.simulation.bets import FullFeedback, forgetting, with_positive_polarity
-from deap_gnp.trading.simulation.betting_world import BettingWorld
+from deap_gnp.trading.simulation.betting_world import BettingWorld, volatility_before
 from deap_gnp.trading.simulation.complexity import complexity, indicator_penalties
 from deap_gnp.trading.simulation.imx_world import PaperWorld, RuleState, TimedWorld
+from deap_gnp.trading.simulation.ledger import Quotes, ledger
 from deap_gnp.trading.simulation.measures import MEASURES, Measures, bars_per_year, log_growth
 from deap_gnp.trading.simulation.positions import Spells, positions_for
 from deap_gnp.trading.simulation.setup import Setup
+from deap_gnp.trading.simulation.sizing import sizes
 from deap_gnp.trading.simulation.span import Span
 
 _LEDGER_CELLS = 2_000_000  # rules x bars in memory at once
@@ -51,8 +52,9 @@ class Simulator(CompiledEnvironment):
         self.span = span
         self.bars = span.bars.iloc[span.first :]
         self.yearly_bars = bars_per_year(span.bars.index[span.first - setup.features.warm_up :])
-        self.opens = self.bars["open"].to_numpy(copy=True)
-        self.closes = self.bars["close"].to_numpy(copy=True)
+        self.quotes = Quotes.of(self.bars)
+        self.opens = self.quotes.opens
+        self.closes = self.quotes.closes
         lead = 0 if span.resumes is None else MAX_LAG
         if setup.bets:
             table = setup.features.levels(span.bars, span.first - lead, used) if span.levels is None else span.levels
@@ -113,7 +115,8 @@ class Simulator(CompiledEnvironment):
             ValueError: If a name is unknown, or a function gives no finite number.
         """
         terms = self.setup.terms
-        measures = Measures(ledger(positions, self.opens, self.closes, terms), terms.cash, self.yearly_bars)
+        book = ledger(self._sized(positions), self.quotes, terms)
+        measures = Measures(book, terms.cash, self.yearly_bars, terms.interest_rate * self.quotes.years)
         names = dict.fromkeys([*MEASURES, *self._known_to_the_walk])
         scores = []
         for objective in objectives:
@@ -127,7 +130,7 @@ class Simulator(CompiledEnvironment):
         """Trade given positions with a new account.
 
         Args:
-            positions: What to hold from each bar's open: 1, 0 or -1.
+            positions: What to hold from each bar's open: 1, 0 or -1. The terms' sizing and stops are applied to them.
             used: The names of the indicators that the positions rest on.
 
         Returns:
@@ -140,7 +143,21 @@ class Simulator(CompiledEnvironment):
         bars = self.bars.iloc[self.span.skipped :]
         trained = bars.index[0] <= setup.last_trained and bars.index[-1] >= setup.first_trained
         columns = [each.name for each in setup.features.indicators if each.name in used and each.is_ready_made]
-        return Backtest(bars, positions[self.span.skipped :], setup.terms, self.yearly_bars, trained, columns)
+        wanted = self._sized(np.asarray(positions))[self.span.skipped :]
+        return Backtest(bars, wanted, setup.terms, self.yearly_bars, trained, columns)
+
+    def follow(self, bets: np.ndarray, before: Spells) -> tuple[np.ndarray, Spells]:
+        """Turn bets into positions, where they are likely to repay the costs and the rates.
+
+        Args:
+            bets: One for each bar.
+            before: What earlier bets have left to remember.
+
+        Returns:
+            The side to be on at each bar, and what to carry on from.
+        """
+        assert isinstance(self.world, BettingWorld)
+        return positions_for(bets, self.world.costs, self.setup.exit_position, before, self._carry)
 
     def walk(self, network: Network, state: RuleState) -> tuple[np.ndarray, RuleState]:
         """Walk a network on from a state. Its bets go on learning, and nothing explores.
@@ -193,6 +210,27 @@ class Simulator(CompiledEnvironment):
             return betting_world.MEMORY | betting_world.FEEDBACK | remembered
         return imx_world.first_state(self.setup.terms, remembered)
 
+    def _sized(self, sides: np.ndarray) -> np.ndarray:
+        """Positions of the wrong length are left for `Backtest` to refuse."""
+        is_sized = self.setup.terms.target_volatility and sides.shape[-1:] == self.opens.shape
+        return sides * self._sizes if is_sized else sides
+
+    @cached_property
+    def _sizes(self) -> np.ndarray:
+        return sizes(self.span.bars["close"], self.span.first, self.setup.terms, self.setup.yearly_bars)
+
+    @cached_property
+    def _volatility(self) -> np.ndarray:
+        return volatility_before(self.span.bars)[self.span.first :]
+
+    @cached_property
+    def _carry(self) -> np.ndarray:
+        """What being long, and being short, costs at each bar, in volatilities."""
+        rates = [self.setup.terms.interest_rate, self.setup.terms.borrow_rate]
+        if not any(rates):
+            return np.zeros((2, len(self.opens)))
+        return np.outer(rates, 1 / (self.setup.yearly_bars * self._volatility))
+
     @cached_property
     def _indicator_penalties(self) -> np.ndarray:
         return indicator_penalties(self.setup.features.indicators, self.cells)
@@ -202,8 +240,9 @@ class Simulator(CompiledEnvironment):
         """The objectives that need no second pass through the ledger."""
         if self.setup.bets:
             return "evidence", "growth"
-        can_be_ruined = self.setup.exit_position == -1  # which only the ledger sees to
-        return () if can_be_ruined else ("return", "log_return", "closed_profit")
+        # Only the ledger sees to stops, sizing, rates, and the ruin that a short sale can bring.
+        needs_ledger = self.setup.exit_position == -1 or not self.setup.terms.is_plain
+        return () if needs_ledger else ("return", "log_return", "closed_profit")
 
     def _measure_episodes(self, episodes: Episodes, objectives: Sequence[Objective]) -> list[np.ndarray]:
         others = [objective for objective in objectives if objective not in self._known_to_the_walk]
@@ -211,10 +250,7 @@ class Simulator(CompiledEnvironment):
         return [measured.pop(0) if each in others else self._final_measure(episodes, each) for each in objectives]
 
     def _positions(self, outputs: np.ndarray) -> np.ndarray:
-        if not isinstance(self.world, BettingWorld):
-            return outputs
-        costs = self.world.costs
-        return np.array([positions_for(bets, costs, self.setup.exit_position, Spells())[0] for bets in outputs])
+        return np.array([self.follow(bets, Spells())[0] for bets in outputs]) if self.setup.bets else outputs
 
     def _final_measure(self, episodes: Episodes, name: Objective) -> np.ndarray:
         states = episodes.states

@@ -91,7 +91,7 @@ def test_a_side_is_taken_only_if_its_usual_spell_repays_a_round_trip():
     bets = np.array([0.09, 0.09, -0.15, -0.15, 0.09])
     costs = np.full(5, 0.1)
     assert positions_for(bets, costs, 0, Spells())[0].tolist() == [0, 1, 1, 0, 0]
-    assert positions_for(bets, costs, -1, Spells())[0].tolist() == [0, 1, 1, -1, -1]
+    assert positions_for(bets, costs, -1, Spells())[0].tolist() == [0, 1, 1, -1, 0]  # worth covering, not buying
     assert positions_for(bets, 0 * costs, -1, Spells())[0].tolist() == [1, 1, -1, -1, 1]
 
 

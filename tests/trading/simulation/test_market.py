@@ -19,7 +19,7 @@ def outputs(market, networks):
 
 def test_the_first_releases_evolved_cuts_agree_with_the_reference(market, first_release):
     for network in [gnp.genRandom(first_release.nodeset) for _ in range(12)]:
-        broker = naive.Broker(*market.setup.terms)
+        broker = naive.Broker(*market.setup.terms[:4])
         expected = naive.episode(*naive.as_lists(network), first_release.cells.tolist(), market.opens, broker)
         assert market.backtest(network).positions.tolist() == expected
 
