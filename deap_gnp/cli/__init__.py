@@ -6,12 +6,13 @@ import sys
 import typer
 
 from deap_gnp.cli.compare import compare
+from deap_gnp.cli.export import export
 from deap_gnp.cli.forecast import forecast
 from deap_gnp.cli.signal import signal
 from deap_gnp.cli.trade import trade
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in trade, signal, compare, forecast:
+for command in trade, signal, export, compare, forecast:
     app.command()(command)
 
 

@@ -14,6 +14,7 @@ from deap_gnp.support.garbage import old_objects_set_aside
 from deap_gnp.support.seeds import seeded
 from deap_gnp.trading import model_file
 from deap_gnp.trading.data.prices import Instruments, as_list, as_prices
+from deap_gnp.trading.export.python import to_python
 from deap_gnp.trading.indicators import custom
 from deap_gnp.trading.live import Signal, next_signal
 from deap_gnp.trading.resuming import Run, checkpoint_of
@@ -265,6 +266,23 @@ class Trader:
             ValueError: If the trader is not fitted.
         """
         return self.committee.describe(most)
+
+    def export(self, language: str = "python") -> str:
+        """Write the model as source text that runs without this package.
+
+        Args:
+            language: "python" for a program whose `positions(prices)` are those of `backtest`, and which needs only
+                pandas, NumPy and `ta`.
+
+        Returns:
+            The source.
+
+        Raises:
+            ValueError: If the trader is not fitted, or has an option that the language cannot carry, which is named.
+        """
+        exporters = {"python": to_python}
+        exporter = exporters[checks.choice("language", language, exporters)]
+        return exporter(self.committee, self._settings(), self.indicators)
 
     def save(self, path: storage.File) -> None:
         """Write the model as JSON. Of an indicator that is a function, only the name is saved.

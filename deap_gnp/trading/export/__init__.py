@@ -1,0 +1,1 @@
+"""A fitted trader as source text that runs without this package: a Python program, or a TradingView strategy."""
