@@ -12,7 +12,7 @@ _STRUCTURE = {
     "Features": {"indicators", "quantiles", "warm_up"},
     "Setup": {
         *("features", "terms", "paper", "bets", "exit_position"),
-        *("first_trained", "last_trained", "usual_gap", "longest_gap", "instruments"),
+        *("first_trained", "last_trained", "usual_gap", "longest_gap", "yearly_bars", "instruments"),
     },
 }
 

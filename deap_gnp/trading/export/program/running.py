@@ -7,9 +7,10 @@ import pandas as pd
 
 from deap_gnp.trading.export.program.prices import clean_bars
 from deap_gnp.trading.indicators.custom import Source, Sources, by_name
-from deap_gnp.trading.simulation.account import ledger
 from deap_gnp.trading.simulation.holdout import span_to_test
+from deap_gnp.trading.simulation.ledger import Quotes, ledger_with_journal
 from deap_gnp.trading.simulation.setup import Setup
+from deap_gnp.trading.simulation.sizing import sizes
 from deap_gnp.trading.simulation.span import Date, Span
 
 
@@ -19,10 +20,13 @@ def held_positions(
     """Take the vote at each bar, and return what a new account that follows it holds after each open."""
     names = [each.name for each in setup.features.indicators]
     span = span_to_test(setup, clean_bars(prices), start, names)
-    wanted = vote(setup, span)[span.skipped :]
+    wanted = vote(setup, span)
+    if setup.terms.target_volatility:
+        wanted = wanted * sizes(span.bars["close"], span.first, setup.terms, setup.yearly_bars)
     bars = span.bars.iloc[span.first + span.skipped :]
-    book = ledger(wanted[None], bars["open"].to_numpy(), bars["close"].to_numpy(), setup.terms)
-    return pd.Series(np.sign(book.shares[0]).astype(int), bars.index, name="position")
+    _, journal = ledger_with_journal(wanted[span.skipped :], Quotes.of(bars), setup.terms)
+    kind = float if setup.terms.target_volatility else int
+    return pd.Series(journal["position"].astype(kind), bars.index, name="position")
 
 
 def own_functions(indicators: Sources, needed: list[str]) -> Mapping[str, Source]:
