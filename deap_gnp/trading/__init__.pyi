@@ -4,6 +4,7 @@ from .analysis.validation import shuffle_test as shuffle_test
 from .analysis.validation import walk_forward as walk_forward
 from .data.prices import read_prices as read_prices
 from .live import Signal as Signal
+from .orders import Order as Order
 from .search import ga as ga
 from .search import gp as gp
 from .search.no_edge import no_edge as no_edge
