@@ -55,7 +55,7 @@ nav:
       - Trading:
           - Train and test a rule: guides/trading.md
           - Tell an edge from luck: guides/verdict.md
-          - Your own indicators: guides/indicators.md
+          - Your own indicators and filters: guides/indicators.md
           - Results and daily use: guides/daily-use.md
       - Research:
           - Build the Trader yourself: guides/rebuild-trader.md

@@ -16,10 +16,13 @@ from deap_gnp.cli.console import (
 )
 from deap_gnp.cli.files import PriceFiles, read_instruments, reader_options
 from deap_gnp.cli.groups import Keywords, broker_options, search_options, with_groups
+from deap_gnp.cli.ideas import idea_options, other_options, watching, with_others
 from deap_gnp.cli.output import Out, Overwrite, output_folder, remove_former_results
 
 
-@with_groups(broker=broker_options, search=search_options, reading=reader_options)
+@with_groups(
+    broker=broker_options, ideas=idea_options, others=other_options, search=search_options, reading=reader_options
+)
 def compare(
     files: PriceFiles = None,
     test_from: TestFrom = None,
@@ -29,6 +32,8 @@ def compare(
     seeds: Annotated[int, typer.Option(help="Runs of each method on each fold, which are averaged.")] = 1,
     *,
     broker: Keywords,
+    ideas: Keywords,
+    others: Keywords,
     search: Keywords,
     scheduler: Scheduler = None,
     out: Out = None,
@@ -41,12 +46,13 @@ def compare(
     from deap_gnp.support import storage
     from deap_gnp.trading.analysis.comparison import LEGEND, comparison_text, design_text
 
-    model = trading.Trader(**broker, **search)  # every method runs under these conditions
-    instruments = read_instruments(files, **reading)
+    options = broker | watching(ideas, others) | search
+    model = trading.Trader(**options)  # every method runs under these conditions
+    instruments = with_others(read_instruments(files, extra=model.columns, **reading), others, reading)
     with output_folder(out, overwrite):
         with progress_bar("Comparing", search["checkpoint"]) as progress, cluster(scheduler):
             table = trading.compare(
-                instruments, test_from=test_from, folds=folds, n_seeds=seeds, progress=progress, **broker, **search
+                instruments, test_from=test_from, folds=folds, n_seeds=seeds, progress=progress, **options
             )
         if out:
             from deap_gnp.trading.analysis.report import write_comparison

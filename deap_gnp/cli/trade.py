@@ -17,6 +17,7 @@ from deap_gnp.cli.console import (
 )
 from deap_gnp.cli.files import PriceFiles, read_instruments, reader_options
 from deap_gnp.cli.groups import Keywords, broker_options, search_options, with_groups
+from deap_gnp.cli.ideas import idea_options, other_options, watching, with_others
 from deap_gnp.cli.output import Out, Overwrite, output_folder, remove_former_results
 
 if TYPE_CHECKING:
@@ -27,7 +28,9 @@ if TYPE_CHECKING:
 _RULES_SHOWN = 2
 
 
-@with_groups(broker=broker_options, search=search_options, reading=reader_options)
+@with_groups(
+    broker=broker_options, ideas=idea_options, others=other_options, search=search_options, reading=reader_options
+)
 def trade(
     files: PriceFiles = None,
     test_from: TestFrom = None,
@@ -36,9 +39,8 @@ def trade(
     objective: Annotated[str | None, typer.Option(help="profit (the default), sharpe or sortino.")] = None,
     *,
     broker: Keywords,
-    indicator: Annotated[
-        list[str] | None, typer.Option(help="Also use this column or ta function, or close/NAME; repeatable.")
-    ] = None,
+    ideas: Keywords,
+    others: Keywords,
     search: Keywords,
     one_rule: Annotated[bool, typer.Option("--one-rule", help="Train one rule across all files.")] = False,
     walk_forward: Annotated[int | None, typer.Option(help="Evolve anew for so many parts of the test.")] = None,
@@ -60,10 +62,11 @@ def trade(
         raise ValueError("--refit needs --out, to write the model to")
     if rolling and not walk_forward:
         raise ValueError("--rolling needs --walk-forward")
-    model = trading.Trader(method, preset=preset, objective=objective, indicators=indicator, **broker, **search)
+    model = trading.Trader(method, preset=preset, objective=objective, **watching(ideas, others), **broker, **search)
     checkpoint = search["checkpoint"]
     instruments = read_instruments(files, extra=model.columns, **reading)
     instruments = {name: _closed_bars(name, prices) for name, prices in instruments.items()}
+    instruments = with_others(instruments, others, reading)
     with output_folder(out, overwrite):
         with progress_bar("Evolving", checkpoint) as progress, cluster(scheduler), owning(checkpoint):
             study = Study(

@@ -3,6 +3,7 @@ from .analysis.portfolio import Portfolio as Portfolio
 from .analysis.validation import shuffle_test as shuffle_test
 from .analysis.validation import walk_forward as walk_forward
 from .data.prices import read_prices as read_prices
+from .indicators.others import with_instrument as with_instrument
 from .live import Signal as Signal
 from .orders import Order as Order
 from .search import ga as ga

@@ -81,10 +81,12 @@ def next_signal(committee: Committee, prices: pd.DataFrame, other_instrument: bo
     before = committee.state_before(market)
     decision = committee.decide(market)
     record = market.record(decision.positions)
-    held, wanted = np.append(before.position, record.positions)[-2:].tolist()
+    held, wanted = np.append(before.position * market.allowed_before, record.positions)[-2:].tolist()
 
     reasons, leader = _explain_vote(decision, setup)
     reasons += _last_step(committee.members[leader][0], market, before.members[leader])
+    if not market.allowed[-1]:
+        reasons.append(f"The filter, {setup.filter_text}, does not hold, so nothing is held whatever the rules say.")
     reasons += record.ruin_notes
     if held == wanted != 0:
         reasons.append(f"The rule is already {_HOLDINGS[held]}. From cash, the order is to {_ORDERS[0, held]}.")

@@ -51,7 +51,8 @@ def checkpoint_of(
     """Open the checkpoint of a fit to these prices, which are traded from `start` as these markets."""
     if folder is None:
         return open_checkpoint(None, {}, [], None)
-    tables = [as_prices(table, custom.column_names(run.indicators)) for table in prices]
+    columns = custom.column_names(run.indicators, markets[0].setup.filter_text)
+    tables = [as_prices(table, columns) for table in prices]
     first_rows = [0 if start is None else locate(table, start) for table in tables]
     functions = {"objective": run.objective, "indicators": run.indicators or None}
     settings = dict(run.chosen) | functions | {"start": first_rows if any(first_rows) else None}

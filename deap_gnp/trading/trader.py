@@ -15,7 +15,7 @@ from deap_gnp.support.seeds import seeded
 from deap_gnp.trading import model_file
 from deap_gnp.trading.data.prices import Instruments, as_list, as_prices
 from deap_gnp.trading.export.python import to_python
-from deap_gnp.trading.indicators import custom
+from deap_gnp.trading.indicators import custom, filters
 from deap_gnp.trading.live import Signal, next_signal
 from deap_gnp.trading.resuming import Run, checkpoint_of
 from deap_gnp.trading.search.scoring import Scoring
@@ -87,6 +87,8 @@ class Trader:
         self.terms = terms_of(options)
         self.short = options.get("short", False)
         self.indicators = custom.by_name(options.get("indicators"))
+        self.only_own = bool(options.get("only_own"))
+        self.filter = filters.checked(options.get("filter"))
         if not callable(objective):
             checks.choice("objective", objective, (None, *_OBJECTIVES))
         self.objective = objective
@@ -127,6 +129,7 @@ class Trader:
         preset = self.preset if self.method == "gnp" else None
         options = cast(MarketOptions, self.terms.as_options())
         options.update({"preset": preset, "short": self.short, "indicators": self.indicators})
+        options.update({"only_own": self.only_own, "filter": self.filter})
         setup, spans = Setup.fit(prices, start, options)
         markets = [Simulator(setup, span) for span in spans]
         run = Run(
@@ -203,8 +206,8 @@ class Trader:
 
     @property
     def columns(self) -> list[str]:
-        """The names among its indicators, which may be those of extra columns."""
-        return custom.column_names(self.indicators)
+        """The names in its indicators and its filter, which may be those of extra columns."""
+        return custom.column_names(self.indicators, self.filter)
 
     def clean(self, prices: pd.DataFrame) -> pd.DataFrame:
         """Check prices as `fit` does.
@@ -234,13 +237,15 @@ class Trader:
 
     def conditions(self) -> dict[str, object]:
         """Return the settings that any result should be read with: the broker's terms, shorting and the seed."""
-        return self.terms.as_options() | {"short": self.short, "seed": self.seed}
+        filtered = {"filter": self.filter} if self.filter else {}
+        return self.terms.as_options() | {"short": self.short, "seed": self.seed} | filtered
 
     def conditions_text(self) -> str:
         """Return `conditions` as a sentence."""
         shorting = "shorting allowed" if self.short else "no shorting"
         seed = "no fixed seed" if self.seed is None else f"seed {self.seed}"
-        return f"{self.terms}; {shorting}; {seed}."
+        filtered = f" A position is held only while {self.filter}." if self.filter else ""
+        return f"{self.terms}; {shorting}; {seed}.{filtered}"
 
     def importance(self) -> pd.Series:
         """Say which indicators the rules consult.
@@ -333,6 +338,7 @@ class Trader:
 
     def _settings(self) -> dict[str, object]:
         plain = {name: getattr(self, name) for name in ("method", "preset", "short", "max_evaluations", "seed")}
+        plain |= {name: getattr(self, name) for name in ("only_own", "filter") if getattr(self, name)}
         return plain | self.terms.as_options() | {"objective": None if callable(self.objective) else self.objective}
 
     def _adopt(self, committee: Committee, history: list[tuple[int, float]]) -> Self:

@@ -60,6 +60,11 @@ _SPELLINGS = {name: [column_key(word) for word in words.split()] for name, words
 _ADJUSTED_WORD = re.compile(unicodedata.normalize("NFKD", _ADJUSTED_WORDS))
 
 
+def is_known_name(name: str) -> bool:
+    """Return whether some vendor gives this name to one of the columns that are read."""
+    return any(_plain_key(name) in spellings for spellings in _SPELLINGS.values())
+
+
 def name_columns(
     table: pd.DataFrame,
     ticker: str | None,

@@ -1,29 +1,31 @@
-"""Users' own indicators: columns, functions of `ta`, and functions of their own."""
+"""Users' own indicators: formulas, and functions of their own."""
 
 import inspect
-import warnings
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from operator import itemgetter
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from deap_gnp.trading.data.columns import BAR_COLUMNS, column_key
+from deap_gnp.trading.indicators import filters, formulas
 from deap_gnp.trading.indicators.library import LIBRARY
 from deap_gnp.trading.indicators.standard import Indicator
 
-# A function, or the name of a column or of a `ta` function. `RATIO` before a name divides the close by it.
-Source: TypeAlias = str | Callable[..., ArrayLike]
+Source: TypeAlias = str | Callable[..., ArrayLike]  # the text of a formula, or a function
 Sources: TypeAlias = Source | Sequence[Source] | Mapping[str, Source] | None
-RATIO = "close/"
+
+# What "moves(SPY)" stands for: its changes, and its ratios to its averages. None outlasts the usual warm-up.
+_MOVES = (
+    *(f"roc({{0}}, {period})" for period in (1, 2, 5, 10, 20, 50)),
+    *(f"{{0}}/sma({{0}}, {period})" for period in (10, 50)),
+)
 
 
 def by_name(indicators: Sources) -> dict[str, Source]:
-    """Return the `indicators=` argument as a dict, with `ta`'s functions replaced by their names.
+    """Return the `indicators=` argument as a dict, with names for `ta`'s functions, and each "moves" spelt out.
 
     Raises:
         ValueError: If an indicator is neither a name nor a function, or has no name of its own.
@@ -43,32 +45,30 @@ def by_name(indicators: Sources) -> dict[str, Source]:
         if not isinstance(source, str) and not callable(source):
             raise ValueError(f"the indicator {name!r} must be a function or a name; put ready values in a column")
     library_names: dict[Source, str] = {function: name for name, function in LIBRARY.items()}
-    return {str(name): library_names.get(source, source) for name, source in indicators.items()}
+    sources: dict[str, Source] = {}
+    for name, source in indicators.items():
+        sources |= _moves(source) or {str(name): library_names.get(source, source)}
+    return sources
 
 
-def column_names(sources: Mapping[str, Source]) -> list[str]:
-    """Return the names among the sources, any of which may be that of an extra column."""
-    return [source.removeprefix(RATIO) for source in sources.values() if isinstance(source, str)]
+def column_names(sources: Mapping[str, Source], filter_text: str | None = None) -> list[str]:
+    """Return the names among the sources and in a filter, any of which may be that of an extra column."""
+    texts = [source for source in sources.values() if isinstance(source, str)]
+    names = [name for text in texts for name in formulas.names_in(text)]
+    return list(dict.fromkeys(names + filters.names_in(filter_text)))
 
 
 def make(name: str, source: Source, columns: Container[str]) -> Indicator:
     """Return the indicator that a source stands for, given the columns of the prices.
 
     Raises:
-        ValueError: If the source names neither a column nor a function of `ta`.
+        ValueError: If the source is a text, and no formula.
     """
-    if isinstance(source, str) and source.startswith(RATIO):
-        level = make(name, source.removeprefix(RATIO), columns)
-        return replace(level, compute=partial(_close_over, level))
-    if isinstance(source, str) and column_key(source) in columns:
-        return Indicator(name, itemgetter(column_key(source)), needs=column_key(source), is_own=True)
-    function = LIBRARY.get(source) if isinstance(source, str) else source
-    if function is None:
-        raise ValueError(f"the indicator {source!r} is not a column of the prices, a function of ta, or a function")
-    wanted = [each for each in inspect.signature(function).parameters if each.rstrip("_") in BAR_COLUMNS]
-    return Indicator(
-        name, partial(_call, name, function, wanted), needs="volume" if "volume" in wanted else "close", is_own=True
-    )
+    if isinstance(source, str):
+        formula = formulas.parse(source, columns)
+        return replace(Indicator.own(name, formula.values, formula.columns), formula=formula)
+    needed = [parameter.rstrip("_") for parameter in formulas.series_parameters(source)]
+    return Indicator.own(name, partial(_call, name, source), needed)
 
 
 def _name_of(source: Source) -> str:
@@ -76,18 +76,26 @@ def _name_of(source: Source) -> str:
     return getattr(function, "__name__", str(source))
 
 
-def _close_over(level: Indicator, bars: pd.DataFrame) -> pd.Series:
-    return bars["close"] / level.values(bars)
+def _moves(source: Source) -> dict[str, Source]:
+    call = formulas.CALL.fullmatch(source.strip()) if isinstance(source, str) else None
+    if call is None or call["name"] != "moves":
+        return {}
+    texts = [pattern.format(call["arguments"].strip()) for pattern in _MOVES]
+    return {text: text for text in texts}
 
 
-def _call(name: str, function: Callable[..., ArrayLike], wanted: list[str], bars: pd.DataFrame) -> np.ndarray:
-    """Pass the columns that the function names as parameters, as `ta`'s do; or else a copy of all the bars."""
-    columns = {each: bars[each.rstrip("_")].copy() for each in wanted}
+def _call(name: str, function: Callable[..., ArrayLike], bars: pd.DataFrame) -> np.ndarray:
+    """Pass the columns and the dates that the function names as parameters, and to any other a copy of the bars."""
+    numbered = bars.reset_index(drop=True)  # some of ta's functions are wrong on any other index
+    named = {each: numbered[each.rstrip("_")].copy() for each in formulas.series_parameters(function)}
+    required = [each.name for each in inspect.signature(function).parameters.values() if each.default is each.empty]
+    if "dates" in required:
+        named["dates"] = bars.index
+    if named and "bars" in required:
+        named["bars"] = numbered.copy()
     try:
-        with warnings.catch_warnings(action="ignore"):
-            result = function(**columns) if columns else function(bars.copy())
-        return np.asarray(result, float).reshape(len(bars))
-    except Exception as error:
-        raise ValueError(
-            f"the indicator {name!r} must give a number for each of {len(bars)} bars: {error!r}"
-        ) from error
+        return formulas.numbers_from(name, lambda: function(**named) if named else function(numbered.copy()), len(bars))
+    except ValueError as error:
+        if "RangeIndex" not in str(error):
+            raise
+        raise ValueError(f"{error}. Its rows are numbered: for their dates, give it a parameter named dates") from error

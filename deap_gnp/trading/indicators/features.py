@@ -62,7 +62,7 @@ class Features:
             has_fixed_sections = each.patterns or (paper and each.sections)
             if has_fixed_sections:
                 continue
-            columns = [_known_at_opens(each, bars, first) for bars, first in tables]
+            columns = [known_at_opens(each, bars, first) for bars, first in tables]
             values = np.concatenate(columns)
             sample = values[np.isfinite(values)]
             if each.neutral is not None:  # then the middle cut tells up from down, and mirrored cuts are opposites
@@ -117,10 +117,11 @@ class Features:
     ) -> Iterator[tuple[int, Indicator, np.ndarray]]:
         for number, indicator in enumerate(self.indicators):
             if used is None or indicator.name in used:
-                yield number, indicator, _known_at_opens(indicator, bars, first)
+                yield number, indicator, known_at_opens(indicator, bars, first)
 
 
-def _known_at_opens(indicator: Indicator, bars: pd.DataFrame, first: int) -> np.ndarray:
+def known_at_opens(indicator: Indicator, bars: pd.DataFrame, first: int) -> np.ndarray:
+    """Return the values at the closes before bar number `first` and all later ones, or refuse a blank among them."""
     values = indicator.values(bars)[first - 1 :].round(_DECIMALS)
     blanks = np.flatnonzero(np.isnan(values[:-1]))  # no trade reads the last row
     if len(blanks):

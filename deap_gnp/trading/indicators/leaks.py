@@ -30,14 +30,15 @@ def refuse_leaks(indicator: Indicator, bars: pd.DataFrame) -> None:
     Raises:
         ValueError: If later bars change its values, or it foretells prices as nothing honest does.
     """
+    dated = bars
     bars = bars.reset_index(drop=True)
-    values = pd.Series(indicator.values(bars)).replace([np.inf, -np.inf], np.nan)
+    values = pd.Series(indicator.values(dated)).replace([np.inf, -np.inf], np.nan)
     values.iloc[: indicator.warm_up - 1] = np.nan
     if values.isna().all():
         return
     # A ready-made column passes the first test however it was made, so the others look at the values alone.
     fault = (
-        _changes_with_later_bars(indicator, values, bars)
+        _changes_with_later_bars(indicator, values, dated)
         or _foretells_returns(values, bars["close"])
         or _is_made_of_later_returns(values, bars["close"])
         or _labels_later_moves(values, bars)

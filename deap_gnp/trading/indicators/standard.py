@@ -1,9 +1,9 @@
 """What an indicator is, and the paper's 21 judgment functions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from deap_gnp.engine.jit import kernel
 from deap_gnp.trading.data.columns import BAR_COLUMNS
+from deap_gnp.trading.indicators.formulas import Formula
 from deap_gnp.trading.indicators.library import macd_diff, roc, rsi, sma_indicator, stoch
 
 WARM_UP = 60  # bars before the first trade, at the least. The built-in indicators have mostly settled by then.
@@ -34,14 +35,29 @@ class Indicator:
     sections: Sections | None = None
     patterns: tuple[tuple[str, int], ...] = ()  # a label and an IMX; an IMX of 0 is left out of the mean
     needs: str = "close"  # a column that the prices must have
+    also_needs: tuple[str, ...] = ()  # any further ones
     unit: str | Callable[[float], str] = ".3g"  # the format of a value in a rule, or a function that words it
     family: str | None = None  # shared by the indicators that differ only in their period
     period: int = 1
     weight: float = 1.0  # how likely it is beforehand to be the one that matters
     reads_dates: bool = False
     is_own: bool = False  # whether a user supplied it
+    formula: Formula | None = None  # what a user's text stands for
     warm_up: int = WARM_UP  # the bars that it takes to give a first real value
     history: int | None = WARM_UP  # the bars after which older ones no longer matter; None if they always do
+
+    @classmethod
+    def own(cls, name: str, compute: Callable[[pd.DataFrame], ArrayLike], columns: Sequence[str]) -> Self:
+        """Return a user's indicator, which is a function of the dated bars and reads these columns."""
+        extra = [column for column in dict.fromkeys(columns) if column not in BAR_COLUMNS]
+        volume = ["volume"] if "volume" in columns else []
+        needs, *also_needs = extra + volume or ["close"]
+        return cls(name, compute, needs=needs, also_needs=tuple(also_needs), unit=".4g", is_own=True)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """All that the prices must have."""
+        return self.needs, *self.also_needs
 
     @property
     def is_ready_made(self) -> bool:
@@ -52,11 +68,20 @@ class Indicator:
         """Return its value at each bar's close.
 
         Raises:
-            ValueError: If the bars lack the column that it needs.
+            ValueError: If the bars lack a column that it needs.
         """
-        if self.needs not in bars:
-            raise ValueError(f"the prices have no {self.needs} column, which {self.name} needs")
+        self.require_columns(bars)
+        if self.is_own:
+            return np.array(self.compute(bars), float)
         return np.array(self.compute(bars.index if self.reads_dates else bars.reset_index(drop=True)), float)
+
+    def require_columns(self, bars: pd.DataFrame) -> None:
+        """Refuse bars that lack a column that it needs."""
+        missing = [column for column in self.columns if column not in bars]
+        if missing:
+            advice = ". If that is another instrument, add it with trading.with_instrument (in the command, --other)"
+            problem = f"the prices have no {missing[0]} column, which {self.name} needs"
+            raise ValueError(problem if missing[0] in BAR_COLUMNS else problem + advice)
 
 
 def in_unit(value: float, unit: str | Callable[[float], str]) -> str:

@@ -5,7 +5,9 @@ import pandas as pd
 
 from deap_gnp.trading.data.columns import OHLC
 from deap_gnp.trading.indicators import history, leaks
-from deap_gnp.trading.indicators.custom import RATIO, Source
+from deap_gnp.trading.indicators.custom import Source
+from deap_gnp.trading.indicators.filters import Comparison
+from deap_gnp.trading.indicators.formulas import Column
 from deap_gnp.trading.indicators.standard import Indicator
 
 _TESTED_BARS = 10_000  # some of ta's functions are loops in Python
@@ -23,17 +25,10 @@ def vetted(indicator: Indicator, source: Source, prices: pd.DataFrame) -> Indica
     Raises:
         ValueError: If it has no values, sees the future, or is a price level.
     """
-    has_value = np.isfinite(indicator.values(prices))
-    if not has_value.any():
-        raise ValueError(f"the indicator {indicator.name!r} has no value in the {len(prices):,} training bars")
-    first_value = has_value.argmax()
-    bars = prices.iloc[: first_value + _TESTED_BARS]
-    if not indicator.is_ready_made:
-        indicator = history.measured(indicator, bars)
-    leaks.refuse_leaks(indicator, bars)
+    indicator, bars = _measured_and_honest(indicator, prices)
     if _is_price_level(indicator, bars):
         if isinstance(source, str):
-            ratio = f"{RATIO + source!r} (in the command, --indicator {RATIO}{source})"
+            ratio = f"'close/{source}' (in the command, --indicator 'close/{source}')"
         else:
             ratio = 'a function that returns bars["close"] divided by it'
         raise ValueError(
@@ -41,6 +36,25 @@ def vetted(indicator: Indicator, source: Source, prices: pd.DataFrame) -> Indica
             f"Use its ratio to the close: {ratio}"
         )
     return indicator
+
+
+def vetted_comparison(comparison: Comparison, prices: pd.DataFrame) -> Comparison:
+    """Return a part of a filter with the warm-up and the history that it needs, or refuse it as `vetted` does."""
+    margin, _ = _measured_and_honest(comparison.margin, prices)
+    return comparison._replace(margin=margin)
+
+
+def _measured_and_honest(indicator: Indicator, prices: pd.DataFrame) -> tuple[Indicator, pd.DataFrame]:
+    """Return the indicator with the bars that it needs, and those that it was tested on."""
+    has_value = np.isfinite(indicator.values(prices))
+    if not has_value.any():
+        raise ValueError(f"the indicator {indicator.name!r} has no value in the {len(prices):,} training bars")
+    bars = prices.iloc[: has_value.argmax() + _TESTED_BARS]
+    if not isinstance(indicator.formula, Column):
+        has_inputs = bars[list(indicator.columns)].notna().all(axis=1).to_numpy()
+        indicator = history.measured(indicator, bars.iloc[has_inputs.argmax() :])
+    leaks.refuse_leaks(indicator, bars)
+    return indicator, bars
 
 
 def _is_price_level(indicator: Indicator, bars: pd.DataFrame) -> bool:

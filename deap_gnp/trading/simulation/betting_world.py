@@ -50,20 +50,25 @@ class BettingWorld(NamedTuple):
     lead: int  # rows of levels before the first bar's, for judgments that look back
     moves: np.ndarray  # the return that each step's bet meets, after those of the `SETTLING_STEPS` before the first
     costs: np.ndarray  # of one trade at each step, in volatilities
+    allowed: np.ndarray  # for each of `moves`, 1 if the user's filter holds. Other bets neither score nor teach
 
     @classmethod
-    def of(cls, levels: np.ndarray, lead: int, bars: pd.DataFrame, first: int, terms: Terms) -> Self:
+    def of(
+        cls, levels: np.ndarray, lead: int, bars: pd.DataFrame, first: int, terms: Terms, allowed: np.ndarray
+    ) -> Self:
         """Return the world of the bars from number `first`. The last bet ends at the last close."""
         known_volatility = volatility_before(bars)
         ends = bars["open"].shift(-1, fill_value=bars["close"].iloc[-1])
         moves = np.log(ends / bars["open"]).to_numpy() / known_volatility
         # Rounded, so that the same prices in another currency give the same bets.
         moves = moves[first - SETTLING_STEPS :].clip(-MAX_MOVE, MAX_MOVE).round(9)
-        return cls(levels, lead, moves, (terms.cost + terms.slippage) / known_volatility[first:])
+        costs = (terms.cost + terms.slippage) / known_volatility[first:]
+        return cls(levels, lead, moves, costs, allowed[first - SETTLING_STEPS :].astype(np.uint8))
 
     def advance(self, state: Record) -> int:
         """Score the last bet, and hand the one before it to the learning rule."""
-        bet = state.output
+        allowed = self.allowed[unsigned(state.step + SETTLING_STEPS - 1)]
+        bet = state.output * allowed
         gain = bet * self.moves[unsigned(state.step + SETTLING_STEPS - 1)]
         state.score += gain - bet * bet / 2
         state.reward += gain
@@ -72,7 +77,7 @@ class BettingWorld(NamedTuple):
             return DONE
         state.settled = state._start + state.pending
         state.move = self.moves[unsigned(state.step)]
-        state.pending = state.ruling
+        state.pending = state.ruling * allowed  # 0 is the start node, which learns nothing
         return CONTINUE
 
     def judge(self, state: Record, gene: Record) -> int:
@@ -88,7 +93,7 @@ class BettingWorld(NamedTuple):
         state.expiry = either(takes_over, state.step + duration, state.expiry)
         own_bet = bet_of(state, gene)
         bet = own_bet if takes_over else state.output
-        changes_sides = bet * state.output < 0
+        changes_sides = (bet * state.output < 0) * self.allowed[unsigned(state.step + SETTLING_STEPS)]
         cost = changes_sides * _TRADED_SHARE * self.costs[unsigned(state.step)] * abs(bet)
         state.score -= cost
         state.reward -= cost

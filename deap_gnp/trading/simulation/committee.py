@@ -137,7 +137,7 @@ class Committee:
         states = []
         for voter, share, state in zip(self.voters, self.shares, before.members, strict=True):
             bets, after = voter.walk(simulator, state)
-            growth = counts * bets * (world.moves[SETTLING_STEPS:] - bets / 2)
+            growth = counts * simulator.allowed * bets * (world.moves[SETTLING_STEPS:] - bets / 2)
             known_growth = np.pad(growth.cumsum(), (SETTLING_STEPS, 0))[: len(bets)]
             log_weights = np.log(share) + known_growth / TEMPERATURE
             log_total = np.logaddexp(log_total, log_weights)

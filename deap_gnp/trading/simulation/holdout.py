@@ -45,7 +45,7 @@ def span_to_test(setup: Setup, prices: pd.DataFrame, start: Date | None, used: C
         prices = prices.loc[origin:]
     opening = prices.index.get_loc(date)
 
-    own = [each for each in setup.features.indicators if each.is_own and each.name in used]
+    own = [each for each in setup.read(used) if each.is_own]
     needs = {f"the indicator {each.name!r}": _bars_needed(each, prices, origin) for each in own}
     needs["the indicators"] = setup.features.warm_up
     slowest = max(needs, key=needs.__getitem__)

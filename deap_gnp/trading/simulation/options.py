@@ -31,8 +31,10 @@ class MarketOptions(TypedDict, total=False):
         max_leverage: The most that such a position may be, as a multiple of the equity; by default 1.
         borrow_rate: The yearly fee on shares that are sold short. A loan for leverage pays it on top of the interest.
         interest_rate: What cash earns in a year.
-        indicators: More judgments: names of extra columns or of `ta` functions, or functions of the bars; or a dict
-            that names them.
+        indicators: More judgments: extra columns, `ta` functions as in "rsi(2)" or "close/sma(50)", or functions of
+            the bars; or a dict that names them.
+        only_own: Use only those indicators, and none of the built-in ones.
+        filter: What must hold for any position, long or short, as in "close > sma(200)".
     """
 
     preset: str | None
@@ -50,6 +52,8 @@ class MarketOptions(TypedDict, total=False):
     borrow_rate: float | None
     interest_rate: float | None
     indicators: Sources
+    only_own: bool
+    filter: str | None
 
 
 def terms_of(options: Mapping[str, object]) -> Terms:

@@ -13,6 +13,7 @@ from deap_gnp.environments.compiled import CompiledEnvironment, Episodes
 from deap_gnp.environments.tracing import Visit
 from deap_gnp.network import Network
 from deap_gnp.support import checks
+from deap_gnp.trading.indicators import filters
 from deap_gnp.trading.indicators.features import MAX_LAG
 from deap_gnp.trading.simulation import betting_world, imx_world
 from deap_gnp.trading.simulation.backtest import Backtest
@@ -41,6 +42,10 @@ class Simulator(CompiledEnvironment):
         span: The bars.
         used: The names of the indicators that will be read; by default all.
 
+    Attributes:
+        allowed: Whether the user's filter lets a position be held from each bar's open.
+        allowed_before: The same for the bar before the first.
+
     Raises:
         ValueError: If an indicator that will be read has a blank.
     """
@@ -55,10 +60,13 @@ class Simulator(CompiledEnvironment):
         self.quotes = Quotes.of(self.bars)
         self.opens = self.quotes.opens
         self.closes = self.quotes.closes
+        allowed = filters.allowed(setup.filter, span.bars, span.first)
+        self.allowed = allowed[span.first :]
+        self.allowed_before = bool(allowed[span.first - 1])
         lead = 0 if span.resumes is None else MAX_LAG
         if setup.bets:
             table = setup.features.levels(span.bars, span.first - lead, used) if span.levels is None else span.levels
-            self.world = BettingWorld.of(table, lead, span.bars, span.first, setup.terms)
+            self.world = BettingWorld.of(table, lead, span.bars, span.first, setup.terms, allowed)
             self.objectives = ("evidence",)
             self.sarsa = FullFeedback()
             self.grows_networks = True
@@ -130,7 +138,7 @@ class Simulator(CompiledEnvironment):
         """Trade given positions with a new account.
 
         Args:
-            positions: What to hold from each bar's open: 1, 0 or -1. The terms' sizing and stops are applied to them.
+            positions: What to hold from each bar's open: 1, 0 or -1. The filter, the sizing and stops are applied.
             used: The names of the indicators that the positions rest on.
 
         Returns:
@@ -142,7 +150,7 @@ class Simulator(CompiledEnvironment):
         setup = self.setup
         bars = self.bars.iloc[self.span.skipped :]
         trained = bars.index[0] <= setup.last_trained and bars.index[-1] >= setup.first_trained
-        columns = [each.name for each in setup.features.indicators if each.name in used and each.is_ready_made]
+        columns = [each.name for each in setup.read(used) if each.is_ready_made]
         wanted = self._sized(np.asarray(positions))[self.span.skipped :]
         return Backtest(bars, wanted, setup.terms, self.yearly_bars, trained, columns)
 
@@ -211,9 +219,12 @@ class Simulator(CompiledEnvironment):
         return imx_world.first_state(self.setup.terms, remembered)
 
     def _sized(self, sides: np.ndarray) -> np.ndarray:
-        """Positions of the wrong length are left for `Backtest` to refuse."""
-        is_sized = self.setup.terms.target_volatility and sides.shape[-1:] == self.opens.shape
-        return sides * self._sizes if is_sized else sides
+        """Apply the filter and the sizing. Positions of the wrong length are left for `Backtest` to refuse."""
+        if sides.shape[-1:] != self.opens.shape:
+            return sides
+        if self.setup.filter:
+            sides = sides * self.allowed
+        return sides * self._sizes if self.setup.terms.target_volatility else sides
 
     @cached_property
     def _sizes(self) -> np.ndarray:
@@ -240,8 +251,8 @@ class Simulator(CompiledEnvironment):
         """The objectives that need no second pass through the ledger."""
         if self.setup.bets:
             return "evidence", "growth"
-        # Only the ledger sees to stops, sizing, rates, and the ruin that a short sale can bring.
-        needs_ledger = self.setup.exit_position == -1 or not self.setup.terms.is_plain
+        # Only the ledger sees to filters, stops, sizing, rates, and the ruin that a short sale can bring.
+        needs_ledger = self.setup.exit_position == -1 or not self.setup.terms.is_plain or self.setup.filter
         return () if needs_ledger else ("return", "log_return", "closed_profit")
 
     def _measure_episodes(self, episodes: Episodes, objectives: Sequence[Objective]) -> list[np.ndarray]:
