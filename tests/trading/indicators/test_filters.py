@@ -51,7 +51,7 @@ def test_rules_are_scored_and_taught_only_where_the_filter_holds():
     assert np.sum(state["experience"][1:]) <= market.allowed.sum()
 
     free = trading.Market(prices.assign(calm=np.roll(signs, -1)), cost=0, filter="calm > 0")
-    (growth,) = gnp.Evaluator(free, objective="growth")(gnp.build(free.nodeset, {1: ("buy", 1)}))
+    (growth,) = gnp.Evaluator(free, objectives=["growth"])(gnp.build(free.nodeset, {1: ("buy", 1)}))
     assert growth == pytest.approx(np.sum(0.16 * free.world.moves[2:][free.allowed] - 0.16**2 / 2))
 
 
