@@ -238,7 +238,7 @@ class Trader:
     def conditions(self) -> dict[str, object]:
         """Return the settings that any result should be read with: the broker's terms, shorting and the seed."""
         filtered = {"filter": self.filter} if self.filter else {}
-        return self.terms.as_options() | {"short": self.short, "seed": self.seed} | filtered
+        return {**self.terms.as_options(), "short": self.short, "seed": self.seed, **filtered}
 
     def conditions_text(self) -> str:
         """Return `conditions` as a sentence."""

@@ -13,7 +13,7 @@ from deap_gnp.trading.indicators.custom import Source
 from deap_gnp.trading.simulation.committee import Committee
 
 _OPTIONS = {
-    *("cash", "cost", "slippage", "lot", "short", "borrow_rate", "interest_rate"),
+    *("cash", "cost", "slippage", "lot", "short", "borrow_rate", "interest_rate", "filter"),
     *("stop_loss", "take_profit", "trailing_stop", "cooldown", "target_volatility", "max_leverage"),
 }
 _TEMPLATE_NAMES = {"positions", "committee", "training", "functions", "prices", "start", "indicators"}

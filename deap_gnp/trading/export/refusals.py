@@ -5,14 +5,14 @@ from collections.abc import Collection, Mapping
 from deap_gnp.trading.export.literals import changed_fields
 from deap_gnp.trading.simulation.committee import Committee
 
-_SEARCH_SETTINGS = {"method", "preset", "objective", "max_evaluations", "seed"}  # these leave their mark in the rules
+_SEARCH_SETTINGS = {"method", "preset", "objective", "max_evaluations", "seed", "only_own"}  # the rules embody these
 _STRUCTURE = {
     "Committee": {"setup", "members", "reweights", "states"},
     "CommitteeState": {"spells", "members"},
     "Features": {"indicators", "quantiles", "warm_up"},
     "Setup": {
         *("features", "terms", "paper", "bets", "exit_position"),
-        *("first_trained", "last_trained", "usual_gap", "longest_gap", "yearly_bars", "instruments"),
+        *("first_trained", "last_trained", "usual_gap", "longest_gap", "yearly_bars", "instruments", "filter"),
     },
 }
 

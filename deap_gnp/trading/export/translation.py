@@ -21,7 +21,7 @@ from deap_gnp.trading.simulation.rules import NetworkVoter, Voter
 from deap_gnp.trading.simulation.setup import Setup
 
 # The fields of an indicator that serve only the search and the wording of rules, at their defaults.
-_UNADORNED = {name: getattr(Indicator, name) for name in ("neutral", "unit", "family", "period", "weight")}
+_UNADORNED = {name: getattr(Indicator, name) for name in ("neutral", "unit", "family", "period", "weight", "formula")}
 
 
 def plain_setup(committee: Committee) -> Setup:

@@ -66,7 +66,7 @@ def make(name: str, source: Source, columns: Container[str]) -> Indicator:
     """
     if isinstance(source, str):
         formula = formulas.parse(source, columns)
-        return replace(Indicator.own(name, formula.values, formula.columns), formula=formula)
+        return replace(Indicator.own(name, partial(_values, formula), formula.columns), formula=formula)
     needed = [parameter.rstrip("_") for parameter in formulas.series_parameters(source)]
     return Indicator.own(name, partial(_call, name, source), needed)
 
@@ -82,6 +82,11 @@ def _moves(source: Source) -> dict[str, Source]:
         return {}
     texts = [pattern.format(call["arguments"].strip()) for pattern in _MOVES]
     return {text: text for text in texts}
+
+
+def _values(formula: formulas.Formula, bars: pd.DataFrame) -> np.ndarray:
+    """A plain function, which an exported program can name as it cannot a bound method."""
+    return formula.values(bars)
 
 
 def _call(name: str, function: Callable[..., ArrayLike], bars: pd.DataFrame) -> np.ndarray:

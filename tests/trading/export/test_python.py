@@ -34,6 +34,7 @@ KINDS = {
     "gp": {"method": "gp", "lot": 100, "slippage": 0.001, "cost": 0},
     "stops": {"stop_loss": 0.03, "take_profit": 0.05, "trailing_stop": 0.04, "cooldown": 3, "short": True},
     "sized": {"target_volatility": 0.4, "max_leverage": 2, "borrow_rate": 0.05, "interest_rate": 0.2},
+    "ideas": {"indicators": ["rsi(2)", "close/sma(9)"], "only_own": True, "filter": "close > sma(20)", "cost": 0},
     "paper": {"preset": "paper", "short": True},
 }
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deap_gnp.trading.indicators.features import MAX_LAG, _known_at_opens
+from deap_gnp.trading.indicators.features import MAX_LAG, known_at_opens
+from deap_gnp.trading.indicators.filters import allowed
 from deap_gnp.trading.simulation.bets import BETS, FIRST_POLARITY
 from deap_gnp.trading.simulation.betting_world import SETTLING_STEPS, BettingWorld, volatility_before
 from deap_gnp.trading.simulation.committee import TEMPERATURE
@@ -63,12 +64,15 @@ class Rule(NamedTuple):
     nodes: dict[int, Question | Action]
     memories: list[Memory]  # when training ended, for each instrument that it was trained on
 
-    def walk(self, memory: Memory, values: Mapping[str, list[float]], lead: int, moves: list[float]) -> np.ndarray:
+    def walk(self, memory: Memory, values: Mapping[str, list[float]], lead: int, world: BettingWorld) -> np.ndarray:
         """Return the rule's bet at each bar. The indicators' `values` begin `lead` bars before the first."""
         memory = replace(memory, learnt=dict(memory.learnt))
+        moves = world.moves.tolist()
         bets = np.empty(len(moves) - SETTLING_STEPS)
         for bar in range(len(bets)):
             self._learn(memory, moves[bar])
+            if not world.allowed[bar + SETTLING_STEPS - 1]:  # the filter kept the last bet out of the market
+                memory.pending = None
             for _ in range(MAX_QUESTIONS + 1):
                 node = self.nodes[memory.node]
                 if isinstance(node, Action):
@@ -127,16 +131,17 @@ class BettingCommittee(NamedTuple):
         """Return the position that the vote asks for at each bar's open."""
         lead = 0 if span.resumes is None else MAX_LAG
         indicators = setup.features.indicators
-        values = {each.name: _known_at_opens(each, span.bars, span.first - lead).tolist() for each in indicators}
-        world = BettingWorld.of(np.empty(0), lead, span.bars, span.first, setup.terms)
+        values = {each.name: known_at_opens(each, span.bars, span.first - lead).tolist() for each in indicators}
+        filter_holds = allowed(setup.filter, span.bars, span.first)
+        world = BettingWorld.of(np.empty(0), lead, span.bars, span.first, setup.terms, filter_holds)
         is_after_training = span.bars.index[span.first :] > setup.last_trained
         spells, memories = self._before(span.resumes, is_after_training[0])
 
-        counts = is_after_training & self.reweights
+        counts = is_after_training & self.reweights & filter_holds[span.first :]
         mean_bets = np.zeros(len(counts))
         log_total = np.full(len(counts), -np.inf)
         for rule, memory in zip(self.rules, memories, strict=True):
-            bets = rule.walk(memory, values, lead, world.moves.tolist())
+            bets = rule.walk(memory, values, lead, world)
             growth = counts * bets * (world.moves[SETTLING_STEPS:] - bets / 2)
             known_growth = np.pad(growth.cumsum(), (SETTLING_STEPS, 0))[: len(bets)]
             log_weights = np.log(rule.share) + known_growth / TEMPERATURE
