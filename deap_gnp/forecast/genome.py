@@ -70,13 +70,14 @@ class Genes:
         """The column of `weights` at which the hidden nodes start, after the bias and the cells."""
         return 1 + len(self.cells)
 
-    def trained(self, inputs: np.ndarray, targets: np.ndarray, steps: int) -> Self:
+    def trained(self, inputs: np.ndarray, targets: np.ndarray, steps: int, absolute: bool = False) -> Self:
         """Train by Adam, with the network's own rate and momentum, as each generation does.
 
         Args:
             inputs: As for `output`.
             targets: The wanted output for each example.
             steps: The most steps to take.
+            absolute: Whether to minimise the absolute error, and not the squared one.
 
         Returns:
             The same genes with new weights.
@@ -85,7 +86,8 @@ class Genes:
             ValueError: If `inputs` has the wrong number of rows.
         """
         start = self._weights_for(inputs)
-        weights = training.train(start, inputs, targets, steps, self.rate, self.momentum, self.decay, self.tolerance)
+        controls = (self.rate, self.momentum, self.decay, self.tolerance)
+        weights = training.train(start, inputs, targets, steps, *controls, absolute)
         return replace(self, weights=weights)
 
     def converged(self, inputs: np.ndarray, targets: np.ndarray, steps: int) -> Self:

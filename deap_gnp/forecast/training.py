@@ -23,6 +23,7 @@ _SQUARE_GAIN = 0.01  # the rest
 _EPSILON = 1e-6  # keeps a step finite where the gradient has been 0
 _COOLING_PARTS = 3  # the learning rate falls to 0 over the last third of the steps
 _LEAST_WEIGHT = 1e-12  # a weight of exactly 0 would cut its connection
+_ABSOLUTE_ROUNDING = 0.1  # the absolute error's corner at 0 is rounded over about this width
 
 # L-BFGS (Nocedal and Wright, Numerical Optimization, chapter 7), which trains networks for use.
 _MEMORY = 8  # the past steps from which curvature is estimated
@@ -98,15 +99,18 @@ def _train(
     momentum: float,
     decay: float,
     tolerance: float,
+    absolute: bool,
 ) -> Floats:
     """Return the weights after so many steps of Adam, or as soon as the error is within the tolerance.
 
     `decay` weighs the squared weights against the sum of squared errors, so that more examples mean less shrinkage.
+    With `absolute`, errors count by their size and not by its square.
     """
     real = inputs.dtype.type  # constants take the data's precision, or all arithmetic would be in double
     block_values, block_targets = _deal_blocks(start, inputs, targets)
     n_blocks, block_size = block_targets.shape
     deltas = np.empty((len(start), block_size), inputs.dtype)
+    near_targets = np.empty(block_size, inputs.dtype)
     shrinkage = real(decay / len(targets))
     mean_decay = real(momentum)
 
@@ -120,7 +124,11 @@ def _train(
     for step in range(steps):
         block = step % n_blocks
         forward(weights, block_values[block])
-        error = backward(weights, block_values[block], block_targets[block], deltas, gradient)
+        wanted = block_targets[block]
+        if absolute:
+            _bring_near(wanted, block_values[block, -1], near_targets)
+            wanted = near_targets
+        error = backward(weights, block_values[block], wanted, deltas, gradient)
         if error < tolerance:
             break
         # The rate rises from 0, which spares inherited weights a jolt, and falls to 0, which lets them settle.
@@ -137,6 +145,15 @@ def _train(
     return weights
 
 
+@_inlined
+def _bring_near(targets: Floats, outputs: Floats, near_targets: Floats) -> None:
+    """Move each target to within 1 of its output, where the squared error has the slope of the absolute error."""
+    rounding = outputs.dtype.type(_ABSOLUTE_ROUNDING)
+    for i in range(len(targets)):
+        error = outputs[i] - targets[i]
+        near_targets[i] = outputs[i] - error / (abs(error) + rounding)
+
+
 @register_jitable
 def _deal_blocks(weights: Floats, inputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
     """Deal the examples out like cards, latest first, so that each block spans the whole series.
@@ -150,10 +167,11 @@ def _deal_blocks(weights: Floats, inputs: Floats, targets: Floats) -> tuple[Floa
     block_targets = np.empty((n_blocks, block_size), inputs.dtype)
     for block in range(n_blocks):
         for i in range(block_size):
-            example = len(targets) - 1 - block - i * n_blocks
-            block_targets[block, i] = targets[example]
-            for source in range(len(inputs)):
-                block_values[block, source, i] = inputs[source, example]
+            block_targets[block, i] = targets[len(targets) - 1 - block - i * n_blocks]
+    for source in range(len(inputs)):
+        for block in range(n_blocks):
+            for i in range(block_size):
+                block_values[block, source, i] = inputs[source, len(targets) - 1 - block - i * n_blocks]
     return block_values, block_targets
 
 

@@ -11,18 +11,15 @@ from deap_gnp.evolution.loops import Callback, run_generations
 from deap_gnp.evolution.toolbox import register_batches
 from deap_gnp.forecast.genome import Genes, Predictor
 from deap_gnp.forecast.networks import operators
-from deap_gnp.forecast.networks.windows import Windows
+from deap_gnp.forecast.networks.problem import Problem
 from deap_gnp.learning import BatchEvaluator, Score
 from deap_gnp.support import checks
 from deap_gnp.support.checkpoint import Checkpoint
 from deap_gnp.support.parallel import count_jobs, map_in_threads
 
+EPOCHS = 100  # training steps in each evaluation, by default
 _WORST = 1e12  # the error of a network whose training diverged: a fitness must be finite
 _MIN_ROWS_FOR_THREADS = 150  # on fewer, threads only wait for the GIL
-# An input and a hidden node raise the error by so many examples' worth, as parameters do in AIC.
-_INPUT_COST = 2
-_HIDDEN_NODE_COST = 0.5
-_NEGLIGIBLE_ERROR = 1e-6  # added to both errors, so that their ratio is 1 where the naive forecast is perfect
 _ROUNDING = 1e-9  # 0.29 x 100 is just under 29
 
 
@@ -30,10 +27,11 @@ class Evaluator(BatchEvaluator):
     """A learning cycle: train on the earlier rows, and return the error on the later ones, which is to be minimised.
 
     The error is relative to the naive forecast's at the same horizon and dates, and raised a little for each input and
-    hidden node. Under the paper preset it is the plain mean squared error, in scaled units.
+    hidden node. Under the paper preset it is the plain mean squared error, in scaled units. With many series it is the
+    mean absolute error, relative to that of the series' own trends and seasons.
 
     Args:
-        windows: The problem.
+        windows: The problem: `Windows` for one series, or `SharedWindows` for many.
         epochs: The training steps in each evaluation.
         n_jobs: How many threads train networks; by default one for each core.
 
@@ -41,7 +39,7 @@ class Evaluator(BatchEvaluator):
         ValueError: If `epochs` or `n_jobs` is out of range.
     """
 
-    def __init__(self, windows: Windows, epochs: int = 100, n_jobs: int | None = None) -> None:
+    def __init__(self, windows: Problem, epochs: int = EPOCHS, n_jobs: int | None = None) -> None:
         self.windows = windows
         self.epochs = checks.whole("epochs", epochs, 0)
         self.n_threads = count_jobs(n_jobs)
@@ -56,7 +54,7 @@ class Evaluator(BatchEvaluator):
         Returns:
             Each network's error, which carries its trained weights.
         """
-        n_threads = self.n_threads if len(self.windows.values) > _MIN_ROWS_FOR_THREADS else 1
+        n_threads = self.n_threads if self.windows.n_rows > _MIN_ROWS_FOR_THREADS else 1
 
         def train_all() -> list[np.ndarray]:
             results = map_in_threads(self._cycle, [individual.genes for individual in individuals], n_threads)
@@ -70,28 +68,21 @@ class Evaluator(BatchEvaluator):
         ]
 
     def _cycle(self, genes: Genes) -> tuple[float, Genes]:
-        origins, targets, n_training, naive_error = self.windows.splits[genes.horizon]
-        inputs = partial(self.windows.view.inputs, genes.cells)
-        genes = genes.trained(inputs(origins[:n_training]), targets[:n_training], self.epochs)
-        residuals = (genes.output(inputs(origins[n_training:])) - targets[n_training:]).astype(float)
-        error = residuals @ residuals / len(residuals)
-        if not self.windows.paper:
-            size = _INPUT_COST * len(genes.cells) + _HIDDEN_NODE_COST * genes.n_hidden
-            error = (error + _NEGLIGIBLE_ERROR) / (naive_error + _NEGLIGIBLE_ERROR) * (1 + size / len(residuals))
+        error, genes = self.windows.learn(genes, self.epochs)
         if not np.isfinite(error):
             return _WORST, genes
         return min(float(error), _WORST), genes
 
 
 def register(
-    toolbox: base.Toolbox, cls: type[Predictor], windows: Windows, *, epochs: int = 100, n_jobs: int | None = None
+    toolbox: base.Toolbox, cls: type[Predictor], windows: Problem, *, epochs: int = EPOCHS, n_jobs: int | None = None
 ) -> None:
     """Register `individual`, `population`, `evaluate`, `mate`, `mutate` and, unless set, `map` and `clone`.
 
     Args:
         toolbox: The toolbox to fill.
         cls: The class from `creator.create(name, forecast.Predictor, fitness=...)`, with a weight of -1.
-        windows: The problem.
+        windows: The problem: `Windows` for one series, or `SharedWindows` for many.
         epochs: The training steps in each evaluation.
         n_jobs: How many threads train networks; by default one for each core.
 
@@ -100,6 +91,7 @@ def register(
 
     Example:
         >>> from deap import creator
+        >>> from deap_gnp.forecast import Windows
         >>> creator.create("LeastError", base.Fitness, weights=(-1.0,))
         >>> creator.create("Net", Predictor, fitness=creator.LeastError)
         >>> toolbox = base.Toolbox()
@@ -110,17 +102,20 @@ def register(
         [10, 10, 10, 10]
     """
     inputs = partial(operators.mutInputs, windows=windows)
-    mutations: list[operators.Mutation] = [operators.mutWeights, inputs, operators.mutTraining]
+    limits = windows.limits
+    training = partial(operators.mutTraining, limits=limits)
+    grow = partial(operators.mutGrow, max_hidden=limits.max_hidden)
+    mutations: list[operators.Mutation] = [operators.mutWeights, inputs, training]
     if len(windows.horizons) > 1:
         mutations.append(partial(operators.mutHorizon, windows=windows))
     if len(windows.windows) > 1:
         mutations.append(partial(operators.mutWindow, windows=windows))
     if not windows.paper:
         # A mutation that is listed again is that much likelier. The choice of inputs matters most.
-        mutations += [inputs, inputs, inputs, operators.mutGrow, operators.mutGrow, operators.mutPrune]
+        mutations += [inputs, inputs, inputs, grow, grow, operators.mutPrune]
     toolbox.register("individual", tools.initIterate, cls, partial(operators.genPerceptron, windows))
     toolbox.register("evaluate", Evaluator(windows, epochs, n_jobs))
-    toolbox.register("mate", operators.cxStack)
+    toolbox.register("mate", operators.cxStack, max_hidden=limits.max_hidden, max_inputs=limits.max_inputs)
     toolbox.register("mutate", operators.mutOneOf, mutations=mutations)
     register_batches(toolbox)
 

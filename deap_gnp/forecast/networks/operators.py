@@ -7,12 +7,12 @@ import numpy as np
 
 from deap_gnp.forecast.genome import Genes, Predictor
 from deap_gnp.forecast.networks import surgery
-from deap_gnp.forecast.networks.windows import Windows
-from deap_gnp.forecast.series.view import Cell
+from deap_gnp.forecast.networks.problem import Limits, Problem
 from deap_gnp.support.seeds import stream
 
-MAX_HIDDEN = 12
-MAX_INPUTS = 24
+_USUAL_LIMITS = Limits()
+MAX_HIDDEN = _USUAL_LIMITS.max_hidden
+MAX_INPUTS = _USUAL_LIMITS.max_inputs
 Mutation = Callable[[Predictor], tuple[Predictor]]
 
 _FIRST_PARENT_SHARES = (0.7, 0.3)  # the first parent's share of the first and of the second child's output
@@ -20,20 +20,8 @@ _MAX_NEW_NODES = 4  # in one mutation
 _WEAKEST_CHANCE = 0.5  # that a dropped cell is the weakest, and not a random one
 _HINT_CHANCE = 0.4  # that an added cell is one of the screen's hints
 
-# A first-generation network draws a number from 0 to 1. Below the first limit it reads the hints, below the second the
-# target's latest values, and otherwise random cells.
-_HINTED_LIMIT = 0.5
-_OWN_LAGS_LIMIT = 0.8
-_MAX_RANDOM_CELLS = 6
 
-# The ranges from which training parameters are drawn; all but the momentum as powers of 10.
-_LOG_RATE = (-1.7, -0.9)
-_MOMENTUM = (0.8, 0.95)
-_LOG_TOLERANCE = (-6, -4)
-_LOG_DECAY = (-2.5, 0.3)
-
-
-def genPerceptron(windows: Windows) -> Genes:
+def genPerceptron(windows: Problem) -> Genes:
     """Return the genes of a first-generation network: random cells and horizon, and no hidden node.
 
     Args:
@@ -44,13 +32,15 @@ def genPerceptron(windows: Windows) -> Genes:
     """
     window = stream.choice(windows.windows)
     horizon = stream.choice(windows.horizons)
-    cells = _draw_cells(windows, window, horizon)
+    cells = windows.draw_cells(window, horizon)
     window = max(window, *(lag + 1 for _, lag in cells))
     weights = surgery.random_weights(np.ones((1, 1 + len(cells))))
-    return Genes(window, cells, horizon, weights, **_draw_training())
+    return Genes(window, cells, horizon, weights, **_draw_training(windows.limits))
 
 
-def cxStack(ind1: Predictor, ind2: Predictor, max_hidden: int = MAX_HIDDEN) -> tuple[Predictor, Predictor]:
+def cxStack(
+    ind1: Predictor, ind2: Predictor, max_hidden: int = MAX_HIDDEN, max_inputs: int = MAX_INPUTS
+) -> tuple[Predictor, Predictor]:
     """The article's crossover: the parents' outputs become hidden nodes of a child, which so knows what both knew.
 
     Inputs that name the same cell are merged, and both children take the fitter parent's horizon. Each keeps its own
@@ -60,6 +50,7 @@ def cxStack(ind1: Predictor, ind2: Predictor, max_hidden: int = MAX_HIDDEN) -> t
         ind1: A parent, which is changed in place into the first child.
         ind2: The other parent, and the second child.
         max_hidden: The most hidden nodes that a network may have.
+        max_inputs: The most cells. Beyond that, the weakest are cut.
 
     Returns:
         The two children.
@@ -73,8 +64,8 @@ def cxStack(ind1: Predictor, ind2: Predictor, max_hidden: int = MAX_HIDDEN) -> t
         genes = replace(child.genes, window=window, cells=cells, horizon=fitter.horizon, weights=weights)
         while genes.n_hidden > max_hidden:
             genes = surgery.without_weakest_node(genes)
-        if len(cells) > MAX_INPUTS:
-            genes = surgery.with_cells(genes, surgery.cells_by_strength(genes)[:MAX_INPUTS])
+        if len(cells) > max_inputs:
+            genes = surgery.with_cells(genes, surgery.cells_by_strength(genes)[:max_inputs])
         child.genes = genes
     return ind1, ind2
 
@@ -92,7 +83,7 @@ def mutWeights(individual: Predictor) -> tuple[Predictor]:
     return (individual,)
 
 
-def mutInputs(individual: Predictor, windows: Windows) -> tuple[Predictor]:
+def mutInputs(individual: Predictor, windows: Problem) -> tuple[Predictor]:
     """Add a cell, drop one, or both.
 
     Args:
@@ -105,7 +96,7 @@ def mutInputs(individual: Predictor, windows: Windows) -> tuple[Predictor]:
     genes = individual.genes
     cells = list(genes.cells)
     adds, drops = stream.choice([(True, False), (False, True), (True, True)])
-    if drops or len(cells) >= MAX_INPUTS:
+    if drops or len(cells) >= windows.limits.max_inputs:
         weakest = surgery.cells_by_strength(genes)[-1]
         cells.remove(weakest if stream.random() < _WEAKEST_CHANCE else stream.choice(cells))
     if adds or not cells:
@@ -113,12 +104,12 @@ def mutInputs(individual: Predictor, windows: Windows) -> tuple[Predictor]:
         if hints and stream.random() < _HINT_CHANCE:
             cells.append(stream.choice(hints))
         else:
-            cells.append(_draw_cell(windows, genes.window))
+            cells.append(windows.draw_cell(genes.window))
     individual.genes = surgery.with_cells(genes, cells)
     return (individual,)
 
 
-def mutWindow(individual: Predictor, windows: Windows) -> tuple[Predictor]:
+def mutWindow(individual: Predictor, windows: Problem) -> tuple[Predictor]:
     """Redraw the window. A shorter one loses the cells beyond it, and a longer one gains a cell.
 
     Args:
@@ -131,13 +122,13 @@ def mutWindow(individual: Predictor, windows: Windows) -> tuple[Predictor]:
     genes = individual.genes
     window = stream.choice(windows.windows)
     cells = [(column, lag) for column, lag in genes.cells if lag < window]
-    if not cells or (window > genes.window and len(cells) < MAX_INPUTS):
-        cells.append(_draw_cell(windows, window))
+    if not cells or (window > genes.window and len(cells) < windows.limits.max_inputs):
+        cells.append(windows.draw_cell(window))
     individual.genes = surgery.with_cells(replace(genes, window=window), cells)
     return (individual,)
 
 
-def mutHorizon(individual: Predictor, windows: Windows) -> tuple[Predictor]:
+def mutHorizon(individual: Predictor, windows: Problem) -> tuple[Predictor]:
     """Redraw the horizon.
 
     Args:
@@ -151,16 +142,17 @@ def mutHorizon(individual: Predictor, windows: Windows) -> tuple[Predictor]:
     return (individual,)
 
 
-def mutTraining(individual: Predictor) -> tuple[Predictor]:
+def mutTraining(individual: Predictor, limits: Limits = _USUAL_LIMITS) -> tuple[Predictor]:
     """Redraw one of the training parameters.
 
     Args:
         individual: The network, which is changed in place.
+        limits: The ranges to draw from, as in a problem's `limits`.
 
     Returns:
         A tuple of the individual.
     """
-    name, value = stream.choice(list(_draw_training().items()))
+    name, value = stream.choice(list(_draw_training(limits).items()))
     individual.genes = replace(individual.genes, **{name: value})  # type: ignore[arg-type]
     return (individual,)
 
@@ -208,27 +200,10 @@ def mutOneOf(individual: Predictor, mutations: Sequence[Mutation]) -> tuple[Pred
     return stream.choice(mutations)(individual)
 
 
-def _draw_training() -> dict[str, float]:
+def _draw_training(limits: Limits) -> dict[str, float]:
     return {
-        "rate": 10 ** stream.uniform(*_LOG_RATE),
-        "momentum": stream.uniform(*_MOMENTUM),
-        "tolerance": 10 ** stream.uniform(*_LOG_TOLERANCE),
-        "decay": 10 ** stream.uniform(*_LOG_DECAY),
+        "rate": 10 ** stream.uniform(*limits.log_rate),
+        "momentum": stream.uniform(*limits.momentum),
+        "tolerance": 10 ** stream.uniform(*limits.log_tolerance),
+        "decay": 10 ** stream.uniform(*limits.log_decay),
     }
-
-
-def _draw_cell(windows: Windows, window: int) -> Cell:
-    return stream.randrange(len(windows.columns)), stream.randrange(window)
-
-
-def _draw_cells(windows: Windows, window: int, horizon: int) -> tuple[Cell, ...]:
-    """The article draws at random. By default, most networks begin with the hints or the target's latest values."""
-    if not windows.paper:
-        draw = stream.random()
-        hints = windows.hints[horizon]
-        if draw < _HINTED_LIMIT and hints:
-            return tuple(hints[: stream.randint(1, len(hints))])
-        if draw < _OWN_LAGS_LIMIT:
-            return tuple((windows.target, lag) for lag in range(min(window, MAX_INPUTS)))
-    cells = [_draw_cell(windows, window) for _ in range(stream.randint(1, _MAX_RANDOM_CELLS))]
-    return tuple(dict.fromkeys(cells))

@@ -6,8 +6,9 @@ import numpy as np
 from deap import base, tools
 
 from deap_gnp.forecast.genome import Genes, Predictor
-from deap_gnp.forecast.networks.evolution import eaCycle, register
+from deap_gnp.forecast.networks.evolution import EPOCHS, eaCycle, register
 from deap_gnp.forecast.networks.operators import mutGrow
+from deap_gnp.forecast.networks.problem import Problem
 from deap_gnp.forecast.networks.windows import Windows
 from deap_gnp.forecast.series.view import Cell
 from deap_gnp.learning import Minimise
@@ -36,12 +37,18 @@ class _Individual(Predictor):
         super().__init__(genes)
 
 
-def evolve_finalists(windows: Windows, n_jobs: int | None, checkpoint: Checkpoint, progress: Progress) -> list[Genes]:
-    """Return the fittest network ever seen, and then the best others of its horizon that have different inputs."""
+def make_toolbox(problem: Problem, n_jobs: int | None, checkpoint: Checkpoint, epochs: int = EPOCHS) -> base.Toolbox:
+    """Return the toolbox that users get from `register`, with the article's selection and a checkpoint."""
     toolbox = base.Toolbox()
-    register(toolbox, _Individual, windows, n_jobs=n_jobs)
+    register(toolbox, _Individual, problem, epochs=epochs, n_jobs=n_jobs)
     toolbox.register("select", tools.selBest)
     toolbox.evaluate.func.checkpoint = checkpoint
+    return toolbox
+
+
+def evolve_finalists(windows: Windows, n_jobs: int | None, checkpoint: Checkpoint, progress: Progress) -> list[Genes]:
+    """Return the fittest network ever seen, and then the best others of its horizon that have different inputs."""
+    toolbox = make_toolbox(windows, n_jobs, checkpoint)
     if windows.paper:
         population = toolbox.population(_PAPER_POPULATION)
         ngen = _PAPER_GENERATIONS

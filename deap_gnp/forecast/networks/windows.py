@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deap_gnp.forecast.genome import Genes
+from deap_gnp.forecast.networks.problem import Limits
 from deap_gnp.forecast.networks.screening import screen
 from deap_gnp.forecast.series.gaps import Absent, TooFewRows, regularise
 from deap_gnp.forecast.series.reading import Data, as_table, find_target
 from deap_gnp.forecast.series.view import Cell, Scaling, View
 from deap_gnp.support import checks, tables
+from deap_gnp.support.seeds import stream
 
 Span = int | tuple[int, int]
 MAX_WINDOW = 1_000
@@ -24,6 +27,15 @@ _MIN_RANKING_EXAMPLES = 2
 _LAGS_PER_TENFOLD = 6  # it grows by so many lags with each tenfold of the rows
 _MAX_SEASONAL_WINDOW = 60  # it covers a season, up to this
 _MIN_ROWS_PER_LAG = 5
+# A first-generation network draws a number from 0 to 1. Below the first limit it reads the hints, below the second the
+# target's latest values, and otherwise random cells.
+_HINTED_LIMIT = 0.5
+_OWN_LAGS_LIMIT = 0.8
+_MAX_RANDOM_CELLS = 6
+# An input and a hidden node raise the error by so many examples' worth, as parameters do in AIC.
+_INPUT_COST = 2
+_HIDDEN_NODE_COST = 0.5
+_NEGLIGIBLE_ERROR = 1e-6  # added to both errors, so that their ratio is 1 where the naive forecast is perfect
 
 
 class Split(NamedTuple):
@@ -64,6 +76,8 @@ class Windows:
         >>> windows.n_training_rows
         77
     """
+
+    limits = Limits()
 
     def __init__(
         self,
@@ -131,6 +145,64 @@ class Windows:
             cell_values = self.view.inputs(cells, origins[recent])[1:]  # without the bias
             hints[horizon] = [cells[i] for i in screen(cell_values, targets[recent])]
         return hints
+
+    @property
+    def n_rows(self) -> int:
+        """How many rows the table has."""
+        return len(self.values)
+
+    def draw_cell(self, window: int) -> Cell:
+        """Draw an input at random.
+
+        Args:
+            window: How many rows back it may reach.
+
+        Returns:
+            A column's number and a lag.
+        """
+        return stream.randrange(len(self.columns)), stream.randrange(window)
+
+    def draw_cells(self, window: int, horizon: int) -> tuple[Cell, ...]:
+        """Draw a first-generation network's inputs.
+
+        The article draws at random. By default, most networks begin with the hints or the target's latest values.
+
+        Args:
+            window: How many rows back random ones may reach.
+            horizon: The network's horizon.
+
+        Returns:
+            Distinct cells.
+        """
+        if not self.paper:
+            draw = stream.random()
+            hints = self.hints[horizon]
+            if draw < _HINTED_LIMIT and hints:
+                return tuple(hints[: stream.randint(1, len(hints))])
+            if draw < _OWN_LAGS_LIMIT:
+                return tuple((self.target, lag) for lag in range(min(window, self.limits.max_inputs)))
+        cells = [self.draw_cell(window) for _ in range(stream.randint(1, _MAX_RANDOM_CELLS))]
+        return tuple(dict.fromkeys(cells))
+
+    def learn(self, genes: Genes, epochs: int) -> tuple[float, Genes]:
+        """Train a network on the earlier rows, and measure it on the later ones.
+
+        Args:
+            genes: The network.
+            epochs: How many steps it trains for.
+
+        Returns:
+            The error that `Evaluator` describes, and the trained network.
+        """
+        origins, targets, n_training, naive_error = self.splits[genes.horizon]
+        genes = genes.trained(self.view.inputs(genes.cells, origins[:n_training]), targets[:n_training], epochs)
+        outputs = genes.output(self.view.inputs(genes.cells, origins[n_training:]))
+        residuals = (outputs - targets[n_training:]).astype(float)
+        error = residuals @ residuals / len(residuals)
+        if not self.paper:
+            size = _INPUT_COST * len(genes.cells) + _HIDDEN_NODE_COST * genes.n_hidden
+            error = (error + _NEGLIGIBLE_ERROR) / (naive_error + _NEGLIGIBLE_ERROR) * (1 + size / len(residuals))
+        return error, genes
 
     def _count_training_rows(self) -> int:
         n_rows = len(self.values)
