@@ -14,6 +14,7 @@ from deap_gnp.support.garbage import old_objects_set_aside
 from deap_gnp.support.seeds import seeded
 from deap_gnp.trading import model_file
 from deap_gnp.trading.data.prices import Instruments, as_list, as_prices
+from deap_gnp.trading.export.pine import to_pine
 from deap_gnp.trading.export.python import to_python
 from deap_gnp.trading.indicators import custom, filters
 from deap_gnp.trading.live import Signal, next_signal
@@ -277,7 +278,7 @@ class Trader:
 
         Args:
             language: "python" for a program whose `positions(prices)` are those of `backtest`, and which needs only
-                pandas, NumPy and `ta`.
+                pandas, NumPy and `ta`; or "pine" for a TradingView strategy.
 
         Returns:
             The source.
@@ -285,9 +286,9 @@ class Trader:
         Raises:
             ValueError: If the trader is not fitted, or has an option that the language cannot carry, which is named.
         """
-        exporters = {"python": to_python}
-        exporter = exporters[checks.choice("language", language, exporters)]
-        return exporter(self.committee, self._settings(), self.indicators)
+        if checks.choice("language", language, ("python", "pine")) == "pine":
+            return to_pine(self.committee, self._settings())
+        return to_python(self.committee, self._settings(), self.indicators)
 
     def save(self, path: storage.File) -> None:
         """Write the model as JSON. Of an indicator that is a function, only the name is saved.
