@@ -40,6 +40,13 @@ MODELS = {
     "ga": {"method": "ga", "objective": "sharpe"},
     "gp": {"method": "gp", "objective": "sharpe", "lot": 100, "slippage": 0.0005},
     "stops": {"short": True, "objective": "sharpe", "stop_loss": 0.03, "take_profit": 0.06, "trailing_stop": 0.05},
+    "ideas": {
+        "indicators": ["rsi(2)", "close/ema(10)", "roc(3)", "volume/sma(volume, 20)"],
+        "only_own": True,
+        "filter": "close > sma(100) and rsi(5) < 80",
+        "cost": 0,
+        "objective": "sharpe",
+    },
     "sized": {"objective": "sharpe", "target_volatility": 0.25, "max_leverage": 1.5},
 }
 TRAINING_SHARE = 0.75

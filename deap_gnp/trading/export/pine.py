@@ -9,7 +9,7 @@ import pandas as pd
 
 from deap_gnp.trading.data.prices import date_text
 from deap_gnp.trading.export import translation
-from deap_gnp.trading.export.pine_indicators import expression
+from deap_gnp.trading.export.pine_indicators import condition, expression
 from deap_gnp.trading.export.program.betting import BETS_BY_NAME, Learnt, Question, Rule
 from deap_gnp.trading.export.refusals import refuse_unknown
 from deap_gnp.trading.export.templates import render
@@ -24,7 +24,7 @@ from deap_gnp.trading.simulation.positions import FAINT_BET
 from deap_gnp.trading.simulation.setup import Setup
 
 _OPTIONS = {
-    *("cash", "cost", "slippage", "lot", "short", "borrow_rate", "interest_rate"),
+    *("cash", "cost", "slippage", "lot", "short", "borrow_rate", "interest_rate", "filter"),
     *("stop_loss", "take_profit", "trailing_stop", "cooldown", "target_volatility", "max_leverage"),
 }
 # The script repeats the package's logic in another language, but takes its constants from here.
@@ -68,6 +68,7 @@ def to_pine(committee: Committee, settings: Mapping[str, object]) -> str:
         for number, each in enumerate(indicators, 1)
     }
     codes = {f"{names[each.name]}_value": expression(each) for each in indicators}
+    filters = {f"filter_{number}": condition(each) for number, each in enumerate(setup.filter, 1)}
     nodes = [node for rule in plain.rules for node in rule.nodes.values()]
     questions = [node for node in nodes if isinstance(node, Question)]
     readings = {_reading(each, names): (f"{names[each.indicator]}_value", each.bars_ago) for each in questions}
@@ -75,8 +76,8 @@ def to_pine(committee: Committee, settings: Mapping[str, object]) -> str:
     return render(
         "strategy.pine.jinja",
         indicators=codes,
-        functions=set(re.findall(r"(\w+)\(", " ".join(codes.values()))),
-        filter=None,
+        functions=set(re.findall(r"(\w+)\(", " ".join([*codes.values(), *filters.values()]))),
+        filters=filters,
         readings=readings,
         bets={_identifier(name).upper(): BETS_BY_NAME[name] for name in bets},
         rules=[_rule(rule, names) for rule in plain.rules],

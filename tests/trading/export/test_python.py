@@ -10,35 +10,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import deap_gnp as gnp
-from deap_gnp import datasets
 from deap_gnp.support.quantiles import Quantiles
-from deap_gnp.support.seeds import seeded
 from deap_gnp.trading import Trader
 from deap_gnp.trading.export.translation import threshold
 from deap_gnp.trading.indicators.features import LEVEL_STEPS, _in_steps
 from deap_gnp.trading.simulation.committee import Committee
-from deap_gnp.trading.simulation.simulator import Simulator
-from deap_gnp.trading.simulation.span import Span
 from tests.released.make import OWN_INDICATORS
 from tests.released.test_released_files import FOLDER
-from tests.trading.helpers import grown, quick, tipped
-
-PRICES = datasets.load_prices("MSFT").iloc[:700]
-OTHER = tipped(np.ones(700))[0].set_axis(PRICES.index).assign(volume=PRICES["volume"].to_numpy()[::-1])
-KINDS = {
-    "default": {},
-    "unlearning": {"sarsa": None, "seed": 1},
-    "sub-nodes": {"sarsa": gnp.Sarsa(), "seed": 2},
-    "ga": {"method": "ga", "short": True, "cost": 0},
-    "gp": {"method": "gp", "lot": 100, "slippage": 0.001, "cost": 0},
-    "stops": {"stop_loss": 0.03, "take_profit": 0.05, "trailing_stop": 0.04, "cooldown": 3, "short": True},
-    "sized": {"target_volatility": 0.4, "max_leverage": 2, "borrow_rate": 0.05, "interest_rate": 0.2},
-    "ideas": {"indicators": ["rsi(2)", "close/sma(9)"], "only_own": True, "filter": "close > sma(20)", "cost": 0},
-    "paper": {"preset": "paper", "short": True},
-}
+from tests.trading.export.helpers import KINDS, OTHER, PRICES, asking, fitted, lively, with_rules
+from tests.trading.helpers import quick
 
 
+@cache
 def standalone(trader):
     """Return the exported `positions`, run where only the promised libraries can be imported."""
 
@@ -55,39 +38,6 @@ def assert_same(positions, trader, prices, start=None, **arguments):
     expected = trader.backtest(prices, start).positions
     pd.testing.assert_series_equal(positions(prices, start, **arguments), expected, check_freq=False, check_exact=True)
     return expected
-
-
-@cache
-def fitted(kind):
-    return quick(**{"max_evaluations": 200} | KINDS[kind]).fit(PRICES.iloc[:400])
-
-
-@cache
-def lively():
-    """A committee of arbitrary rules on two instruments. Unlike one that was elected, it changes sides all the time."""
-    trader = quick(max_evaluations=20, short=True, cost=0.0002).fit({"a": PRICES.iloc[:400], "b": OTHER.iloc[:380]})
-    with seeded(0):
-        rules = grown(trader.setup, 4)
-    rules += [
-        asking(trader.setup, "move(1)", "learn, often reversing", "learn quickly", lag=3),
-        asking(trader.setup, "RSI(2)", "buy", "sell", duration=2),
-        asking(trader.setup, "weekday", "learn, reversing", "sell, less sure"),
-        asking(trader.setup, "volume(1)", "buy, less sure", "learn quickly", duration=4),
-    ]
-    return with_rules(trader, rules, PRICES.iloc[:400], OTHER.iloc[:380])
-
-
-def asking(setup, indicator, if_low, if_high, lag=0, duration=0):
-    question = {"function": indicator, "next": (2, 3), "cuts": [0.5], "parameter": lag}
-    low = {"function": if_low, "next": 1, "parameter": duration}
-    return gnp.build(setup.nodeset, {1: question, 2: low, 3: {"function": if_high, "next": 1, "parameter": 0}})
-
-
-def with_rules(trader, rules, *training):
-    setup = trader.setup
-    shares = np.linspace(3, 2, len(rules))
-    committee = Committee(setup, list(zip(rules, shares / shares.sum(), strict=True)), reweights=True)
-    return trader._adopt(committee.after([Simulator(setup, Span(setup.clean(bars), 60)) for bars in training]), [])
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -156,8 +106,18 @@ def test_own_indicators_are_carried_and_their_names_stay_text():
         return bars["close"] / bars["open"]
 
     name = 'x"""\n\'); raise SystemExit # {{ 1 / 0 }} \\'
-    indicators = {name: "tip", "williams": "williams_r", "over": "close/ema_indicator", f"{name}2": body}
-    trader = quick(max_evaluations=20, indicators=indicators, cost=0).fit({name: OTHER.iloc[:400]})
+
+    def monday(dates):
+        return dates.day_of_week == 0
+
+    indicators = {
+        "monday": monday,
+        name: "tip",
+        "williams": "williams_r",
+        "over": "close/ema_indicator",
+        f"{name}2": body,
+    }
+    trader = quick(max_evaluations=20, indicators=indicators, only_own=True, cost=0).fit({name: OTHER.iloc[:400]})
     setup = trader.setup
     rules = [asking(setup, each, "sell", "buy") for each in indicators]
     positions = standalone(with_rules(trader, rules, OTHER.iloc[:400]))
