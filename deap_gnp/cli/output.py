@@ -20,6 +20,7 @@ _MODELS = ("model.json", "live_model.json")
 _TABLES = {
     "trades.csv": "entry_date,exit_date,position",
     "equity.csv": "equity,buy_and_hold",
+    "orders.csv": "date,instrument,shares,price",
     "comparison.csv": "method,return,spread",
     "forecast.csv": "forecast,lower,upper",
 }

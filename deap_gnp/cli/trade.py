@@ -19,6 +19,7 @@ from deap_gnp.cli.files import PriceFiles, read_instruments, reader_options
 from deap_gnp.cli.groups import Keywords, broker_options, search_options, with_groups
 from deap_gnp.cli.ideas import idea_options, other_options, watching, with_others
 from deap_gnp.cli.output import Out, Overwrite, output_folder, remove_former_results
+from deap_gnp.cli.universe import Top, read_panel, trade_universe
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +43,7 @@ def trade(
     ideas: Keywords,
     others: Keywords,
     search: Keywords,
+    top: Top = None,
     one_rule: Annotated[bool, typer.Option("--one-rule", help="Train one rule across all files.")] = False,
     walk_forward: Annotated[int | None, typer.Option(help="Evolve anew for so many parts of the test.")] = None,
     rolling: Annotated[bool, typer.Option("--rolling", help="Walk forward with windows that do not grow.")] = False,
@@ -62,7 +64,13 @@ def trade(
         raise ValueError("--refit needs --out, to write the model to")
     if rolling and not walk_forward:
         raise ValueError("--rolling needs --walk-forward")
-    model = trading.Trader(method, preset=preset, objective=objective, **watching(ideas, others), **broker, **search)
+    model = trading.Trader(
+        method, top=top, preset=preset, objective=objective, **watching(ideas, others), **broker, **search
+    )
+    if model.top:
+        panel = read_panel(model, files, reading, {"--shuffles": shuffles, "--other": bool(others["files"])})
+        trade_universe(model, panel, test_from, walk_forward, rolling, refit, scheduler, out, overwrite, as_json)
+        return
     checkpoint = search["checkpoint"]
     instruments = read_instruments(files, extra=model.columns, **reading)
     instruments = {name: _closed_bars(name, prices) for name, prices in instruments.items()}

@@ -7,9 +7,10 @@ import pandas as pd
 from deap_gnp import forecast, trading
 from deap_gnp.datasets.planted import FAMILIES, planted_market
 from deap_gnp.datasets.random_rules import FORMS, random_market
+from deap_gnp.datasets.universe import planted_universe
 from deap_gnp.support import checks
 
-__all__ = ["FAMILIES", "FORMS", "load_prices", "load_series", "planted_market", "random_market"]
+__all__ = ["FAMILIES", "FORMS", "load_prices", "load_series", "planted_market", "planted_universe", "random_market"]
 
 _FOLDER = Path(__file__).parent
 _TICKERS = ("AAPL", "IBM", "MSFT")

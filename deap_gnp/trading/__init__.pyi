@@ -14,3 +14,6 @@ from .simulation.bets import FullFeedback as FullFeedback
 from .simulation.market import Market as Market
 from .simulation.options import MarketOptions as MarketOptions
 from .trader import Trader as Trader
+from .universe.backtest import UniverseBacktest as UniverseBacktest
+from .universe.live import UniverseSignal as UniverseSignal
+from .universe.reading import read_universe as read_universe

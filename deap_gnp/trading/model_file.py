@@ -26,15 +26,23 @@ def to_json(
     history: pd.Series,
 ) -> Json:
     """Return the content of a model file. Of a user's indicator that is a function, it holds only the name."""
-    return {
+    return settings_to_json(settings, sarsa, sources, history) | {
         "setup": committee.setup.to_json(used=set(committee.importance().index)),
+        "members": [(as_voter(rule).to_data(), share) for rule, share in committee.members],
+        "states": [state._asdict() for state in committee.states],
+        "reweights": committee.reweights,
+    }
+
+
+def settings_to_json(
+    settings: Mapping[str, object], sarsa: Learning, sources: Mapping[str, Source], history: pd.Series
+) -> Json:
+    """Return what every model file holds besides its rules."""
+    return {
         "settings": settings,
         "sarsa": _learning_to_json(sarsa),
         "indicators": {name: None if callable(source) else source for name, source in sources.items()},
-        "members": [(as_voter(rule).to_data(), share) for rule, share in committee.members],
         "history": list(history.items()),
-        "states": [state._asdict() for state in committee.states],
-        "reweights": committee.reweights,
     }
 
 

@@ -1,9 +1,9 @@
 """The trader's interface: fit a rule, test it, and ask it what to do next."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Self, Unpack, cast
+from typing import Any, Self, Unpack, cast, overload
 
 import pandas as pd
 
@@ -29,6 +29,11 @@ from deap_gnp.trading.simulation.options import MarketOptions, lists_market_opti
 from deap_gnp.trading.simulation.setup import Setup
 from deap_gnp.trading.simulation.simulator import Simulator
 from deap_gnp.trading.simulation.span import Date
+from deap_gnp.trading.universe import fitting
+from deap_gnp.trading.universe.backtest import UniverseBacktest, backtest_universe
+from deap_gnp.trading.universe.holding import Mandate
+from deap_gnp.trading.universe.panel import Panel, Universe, as_panel
+from deap_gnp.trading.universe.rule import UniverseRule
 
 METHODS = ("gnp", "ga", "gp")
 _OBJECTIVES = ("profit", "sharpe", "sortino")
@@ -44,10 +49,12 @@ class Trader:
 
     Args:
         method: "gnp", or a baseline: "ga" or "gp".
+        top: Pick so many among the instruments of a universe, with one rule for all. With `short`, as many of the worst
+            are sold short. `fit`, `backtest` and `signal` then take a dict of tables, or one with a ticker column.
         objective: "profit", "sharpe", "sortino", or a function of a `Backtest` to maximise.
         sarsa: How the rules learn. By default it is `FullFeedback()`, in training and afterwards; the paper's preset
             has `Sarsa(scoring="online")`. None is the same search without learning.
-        max_evaluations: The episodes to simulate: by default 60,000, or the paper's 300 generations.
+        max_evaluations: The episodes to simulate: by default 60,000; 12,000 with `top`; or the paper's 300 generations.
         seed: One seed gives one result.
         n_jobs: How many cores to use; by default all.
         checkpoint: A folder in which `fit` keeps its progress, and from which it resumes.
@@ -74,6 +81,7 @@ class Trader:
         self,
         method: str = "gnp",
         *,
+        top: int | None = None,
         objective: Objective | None = None,
         sarsa: Learning = _PRESET,
         max_evaluations: int | None = None,
@@ -95,7 +103,13 @@ class Trader:
         self.objective = objective
         usual_sarsa = Sarsa(scoring="online") if self.preset else FullFeedback()
         self.sarsa = usual_sarsa if sarsa is _PRESET else sarsa
-        if max_evaluations is None:
+        self.top = None if top is None else checks.whole("top", top, 1)
+        if self.top:
+            changed = {"method": method != "gnp", "sarsa": not isinstance(self.sarsa, FullFeedback)}
+            fitting.refuse_other_options({**options, "objective": objective not in (None, "profit"), **changed})
+        if max_evaluations is None and self.top:
+            self.max_evaluations = fitting.EVALUATIONS
+        elif max_evaluations is None:
             self.max_evaluations = _PAPER_EVALUATIONS if self.preset else _EVALUATIONS
         else:
             self.max_evaluations = checks.whole("max_evaluations", max_evaluations, _LEAST_EVALUATIONS)
@@ -104,11 +118,11 @@ class Trader:
         self.checkpoint = checkpoint
         left_out = {"sarsa": sarsa is _PRESET, "max_evaluations": max_evaluations is None}
         self._defaults = {name: getattr(self, name) for name in left_out if left_out[name]}
-        self._committee: Committee | None = None
+        self._model: Committee | UniverseRule | None = None
 
     def fit(
         self,
-        prices: Instruments,
+        prices: Instruments | Panel,
         start: Date | None = None,
         *,
         progress: Callable[[float], object] | None = None,
@@ -126,6 +140,9 @@ class Trader:
         Raises:
             ValueError: As for `Market`, or if the checkpoint is another run's.
         """
+        if self.top:
+            return self._fit_universe(as_panel(prices, self.columns), start, progress)
+        prices = cast(Instruments, prices)
         # The baselines read indicators by their training levels, so of the preset they take only the terms.
         preset = self.preset if self.method == "gnp" else None
         options = cast(MarketOptions, self.terms.as_options())
@@ -144,6 +161,17 @@ class Trader:
             task = Task(scoring, self.max_evaluations, self.sarsa, self.n_jobs, progress)
             with seeded(self.seed), old_objects_set_aside():
                 self._adopt(task.run(self.method), task.history)
+            checkpoint.finish(self.save)
+        return self
+
+    def _fit_universe(self, panel: Panel, start: Date | None, progress: Callable[[float], object] | None) -> Self:
+        training = fitting.Training(panel, start, self._mandate, self.indicators, self.only_own)
+        with training.checkpoint(self.checkpoint, self.chosen_settings(), self.max_evaluations) as checkpoint:
+            if checkpoint.result:
+                done = self.load(checkpoint.result, self.indicators)
+                return self._adopt(done.model, list(done.history_.items()))
+            with seeded(self.seed), old_objects_set_aside():
+                self._adopt(*training.run(checkpoint, self.max_evaluations, self.n_jobs, progress))
             checkpoint.finish(self.save)
         return self
 
@@ -167,22 +195,28 @@ class Trader:
         settings = self._settings() | {"sarsa": self.sarsa}
         return {name: value for name, value in settings.items() if (name, value) not in self._defaults.items()}
 
-    def backtest(self, prices: pd.DataFrame, start: Date | None = None) -> Backtest:
+    @overload
+    def backtest(self, prices: Mapping[str, pd.DataFrame] | Panel, start: Date | None = None) -> UniverseBacktest: ...
+    @overload
+    def backtest(self, prices: pd.DataFrame, start: Date | None = None) -> Backtest: ...
+    def backtest(self, prices: Universe, start: Date | None = None) -> Backtest | UniverseBacktest:
         """Trade with a new account, which buys at its first open if the rules are already long.
 
         On later bars of an instrument that they were trained on, the rules carry on from where training ended. On any
         others they begin afresh.
 
         Args:
-            prices: Any instrument's. Bars before `start` are history for the indicators.
+            prices: Any instrument's; with `top`, any universe's. Bars before `start` are history for the indicators.
             start: Where the account opens; by default the first bar after training.
 
         Returns:
-            The record, beside that of buy-and-hold.
+            The record, beside that of buy-and-hold; with `top`, a `UniverseBacktest`.
 
         Raises:
             ValueError: If there is no bar to test, or an indicator in use has a blank or too little history.
         """
+        if isinstance(self.model, UniverseRule):
+            return backtest_universe(self.model, as_panel(prices, self.columns), start)
         used = set(self.importance().index)
         span = span_to_test(self.setup, self.setup.clean(prices), start, used)
         market = Simulator(self.setup, span, used)
@@ -225,25 +259,35 @@ class Trader:
         return as_prices(prices, self.columns)
 
     @property
-    def committee(self) -> Committee:
+    def model(self) -> Committee | UniverseRule:
         """The fitted rules, with all that they need in order to trade."""
-        if self._committee is None:
+        if self._model is None:
             raise ValueError("the trader is not fitted yet: call fit first")
-        return self._committee
+        return self._model
+
+    @property
+    def committee(self) -> Committee:
+        """The `model` of a trader without `top`."""
+        if isinstance(self.model, UniverseRule):
+            raise ValueError("this cannot go with top: it is for a rule that trades one instrument")
+        return self.model
 
     @property
     def members_(self) -> list[Member]:
         """Each rule with its share of the vote when training ended, the largest share first."""
-        return list(self.committee.members)
+        return list(self.model.members)
 
     def conditions(self) -> dict[str, object]:
         """Return the settings that any result should be read with: the broker's terms, shorting and the seed."""
         filtered = {"filter": self.filter} if self.filter else {}
-        return {**self.terms.as_options(), "short": self.short, "seed": self.seed, **filtered}
+        top = {"top": self.top} if self.top else {}
+        return {**self.terms.as_options(), "short": self.short, "seed": self.seed, **filtered, **top}
 
     def conditions_text(self) -> str:
         """Return `conditions` as a sentence."""
         shorting = "shorting allowed" if self.short else "no shorting"
+        if self.top:
+            shorting = f"holds {self._mandate}"
         seed = "no fixed seed" if self.seed is None else f"seed {self.seed}"
         filtered = f" A position is held only while {self.filter}." if self.filter else ""
         return f"{self.terms}; {shorting}; {seed}.{filtered}"
@@ -257,7 +301,7 @@ class Trader:
         Raises:
             ValueError: If the trader is not fitted.
         """
-        return self.committee.importance()
+        return self.model.importance()
 
     def rules(self, most: int | None = None) -> str:
         """Put the rules into words.
@@ -271,7 +315,7 @@ class Trader:
         Raises:
             ValueError: If the trader is not fitted.
         """
-        return self.committee.describe(most)
+        return self.model.describe(most)
 
     def export(self, language: str = "python") -> str:
         """Write the model as source text that runs without this package.
@@ -299,7 +343,12 @@ class Trader:
         Raises:
             ValueError: If the trader is not fitted, or the folder does not exist.
         """
-        content = model_file.to_json(self.committee, self._settings(), self.sarsa, self.indicators, self.history_)
+        model = self.model
+        common = self._settings(), self.sarsa, self.indicators, self.history_
+        if isinstance(model, UniverseRule):
+            content = model_file.settings_to_json(*common) | {"universe": model.to_json()}
+        else:
+            content = model_file.to_json(model, *common)
         storage.save("trader", path, content)
 
     @classmethod
@@ -322,12 +371,18 @@ class Trader:
     def _from_json(cls, saved: storage.Json, given: dict[str, custom.Source]) -> Self:
         sources = model_file.sources_from_json(saved, given)
         trader = cls(**saved["settings"], indicators=sources, sarsa=model_file.learning_from_json(saved["sarsa"]))
+        if trader.top:
+            return trader._adopt(UniverseRule.from_json(saved["universe"], trader._mandate, sources), saved["history"])
         return trader._adopt(model_file.committee_from_json(saved, trader.method, sources), saved["history"])
 
     @property
     def setup(self) -> Setup:
         """What training settled besides the rules."""
         return self.committee.setup
+
+    @property
+    def _mandate(self) -> Mandate:
+        return Mandate(self.top or 1, self.short, self.terms)
 
     def _measure(self, setup: Setup) -> Objective:
         """Return what the search maximises."""
@@ -339,10 +394,10 @@ class Trader:
 
     def _settings(self) -> dict[str, object]:
         plain = {name: getattr(self, name) for name in ("method", "preset", "short", "max_evaluations", "seed")}
-        plain |= {name: getattr(self, name) for name in ("only_own", "filter") if getattr(self, name)}
+        plain |= {name: getattr(self, name) for name in ("only_own", "filter", "top") if getattr(self, name)}
         return plain | self.terms.as_options() | {"objective": None if callable(self.objective) else self.objective}
 
-    def _adopt(self, committee: Committee, history: list[tuple[int, float]]) -> Self:
-        self._committee = committee
+    def _adopt(self, model: Committee | UniverseRule, history: list[tuple[int, float]]) -> Self:
+        self._model = model
         self.history_ = pd.Series(dict(history), name="fitness").rename_axis("episodes")
         return self

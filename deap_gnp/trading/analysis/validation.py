@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,10 @@ from deap_gnp.trading.data.prices import locate
 from deap_gnp.trading.simulation.backtest import Backtest
 from deap_gnp.trading.simulation.span import Date
 from deap_gnp.trading.trader import Trader
+from deap_gnp.trading.universe import backtest as universe
+from deap_gnp.trading.universe.backtest import UniverseBacktest
+from deap_gnp.trading.universe.panel import Panel, Universe, as_panel
+from deap_gnp.trading.universe.rule import UniverseRule
 
 _MAX_SHUFFLES = 10_000
 
@@ -26,18 +31,18 @@ def first_test_bar(prices: pd.DataFrame, test_from: Date | None) -> int:
 
 def walk_forward(
     trader: Trader,
-    prices: pd.DataFrame,
+    prices: Universe,
     folds: int = 5,
     *,
     test_from: Date | None = None,
     rolling: bool = False,
     progress: Progress = None,
-) -> Backtest:
+) -> Backtest | UniverseBacktest:
     """Evolve anew before each of some equal spans, and join the spans into one record.
 
     Args:
         trader: The settings. It is not changed.
-        prices: One instrument's bars.
+        prices: One instrument's bars; for a trader with `top`, a universe's.
         folds: How many spans there are.
         test_from: Where the first span begins; by default halfway.
         rolling: Train on windows as long as the first, where otherwise they grow.
@@ -55,6 +60,8 @@ def walk_forward(
         >>> trading.walk_forward(trader, datasets.load_prices(), folds=2, test_from="2010").span
         '2010-01-04 to 2013-03-01, 795 bars'
     """
+    if trader.top:
+        return walk_universe(trader, as_panel(prices, trader.columns), folds, test_from, rolling, progress)[0]
     return walk_folds(trader, prices, folds, test_from, rolling, progress)[0]
 
 
@@ -73,7 +80,21 @@ def walk_folds(
     return joined(tests), list(traders)
 
 
-def fold_edges(prices: pd.DataFrame, first: int, folds: int) -> np.ndarray:
+def walk_universe(
+    trader: Trader, panel: Panel, folds: int, test_from: Date | None, rolling: bool, progress: Progress
+) -> tuple[UniverseBacktest, list[Trader]]:
+    """As `walk_folds`, for a trader with `top`. Each span's rule takes over the holdings of the one before."""
+    first = len(panel.dates) // 2 if test_from is None else panel.locate(test_from)
+    edges = fold_edges(panel.dates, first, folds)
+    jobs = []
+    for copy, (start, stop) in zip(seeded_copies(trader, "fold", folds), pairwise(edges), strict=True):
+        oldest = start - first if rolling else 0
+        jobs.append(partial(_fit_universe_fold, copy, panel.between(oldest, stop), start - oldest))
+    leads, traders = zip(*run_all(jobs, trader, progress), strict=True)
+    return universe.joined(panel, [each.model for each in traders], leads), list(traders)
+
+
+def fold_edges(prices: pd.DataFrame | pd.Index, first: int, folds: int) -> np.ndarray:
     """Cut the bars from number `first` into equal spans. Return the number of each one's first bar, and the end."""
     checks.whole("folds", folds, 1, len(prices) - first)
     return np.linspace(first, len(prices), folds + 1).astype(int)
@@ -126,6 +147,11 @@ def seeded_copies(trader: Trader, name: str, count: int, **settings: object) -> 
 
 def _fit_fold(trader: Trader, prices: pd.DataFrame, split: int) -> tuple[Backtest, Trader]:
     return trader.fit(prices.iloc[:split]).backtest(prices), trader
+
+
+def _fit_universe_fold(trader: Trader, panel: Panel, split: int) -> tuple[pd.DataFrame, Trader]:
+    rule = cast(UniverseRule, trader.fit(panel.between(0, split)).model)
+    return rule.expected_leads(panel, split - 1).iloc[:-1], trader  # the last close is the next span's to judge
 
 
 def _best_fitness(trader: Trader, prices: pd.DataFrame, shuffle: bool) -> float:

@@ -244,14 +244,46 @@ def _take(ours: str, found: list[int], names: list[str], places: Places) -> None
     places[ours] = free[0]
 
 
-def _one_ticker_wide(table: pd.DataFrame, ticker: str | None) -> tuple[pd.DataFrame, str | None]:
-    """Take one ticker from a header with a level of fields and one of tickers, in either order, as yfinance writes."""
+def split_by_ticker(table: pd.DataFrame, columns: Mapping[str, str | int] | None) -> dict[str, pd.DataFrame]:
+    """Return each ticker's cells, in one pass. A table that names no ticker gives an empty dict.
+
+    Raises:
+        ValueError: If a column is in doubt, or a bar among those of several tickers has none.
+    """
+    if isinstance(table.columns, pd.MultiIndex):
+        _, names, dates = _header_levels(table)
+        listed = dict.fromkeys(name for place, name in enumerate(names) if place not in dates)
+        return {name: _one_ticker_wide(table, name)[0] for name in listed}
+    places, _ = _find_places(table, columns or {}, [])
+    if "ticker" not in places:
+        return {}
+    column = table.iloc[:, places["ticker"]]
+    tickers = _ticker_names(column)
+    is_bar = table.iloc[:, places["close"]].notna()
+    named = set(tickers[is_bar & column.notna()].unique())
+    if len(named) > 1 and (is_bar & column.isna()).any():
+        raise ValueError(f"{(is_bar & column.isna()).sum():,} rows have a price but no ticker: fill it in")
+    return {str(name): rows for name, rows in table.groupby(tickers.to_numpy()) if name in named}
+
+
+def _ticker_names(column: pd.Series) -> pd.Series:
+    return column.astype(str).str.strip().str.removesuffix(".0")
+
+
+def _header_levels(table: pd.DataFrame) -> tuple[list[str], list[str], list[int]]:
+    """Return each column's field and ticker, whichever level holds which, and the places of the dates."""
     # The date has a name in one level at most.
     fields = [str(name) for name in table.columns.get_level_values(0)]
     tickers = [str(name) for name in table.columns.get_level_values(1)]
     if not {"close", "adjclose"} & set(map(column_key, fields)):
         fields, tickers = tickers, fields
     dates = [place for place, name in enumerate(tickers) if name in ("", "Ticker") or not fields[place]]
+    return fields, tickers, dates
+
+
+def _one_ticker_wide(table: pd.DataFrame, ticker: str | None) -> tuple[pd.DataFrame, str | None]:
+    """Take one ticker from a header with a level of fields and one of tickers, in either order, as yfinance writes."""
+    fields, tickers, dates = _header_levels(table)
     chosen = _choose(list(dict.fromkeys(name for place, name in enumerate(tickers) if place not in dates)), ticker)
     kept = dates[:1] + [place for place, name in enumerate(tickers) if name == chosen]
     names = ["date" if place in dates else fields[place] for place in kept]
@@ -263,7 +295,7 @@ def _one_ticker_long(
 ) -> tuple[pd.DataFrame, str | None]:
     """Keep the rows of one ticker, and those without any, so that none is lost without a word."""
     column = table.iloc[:, place]
-    tickers = column.astype(str).str.strip().str.removesuffix(".0")
+    tickers = _ticker_names(column)
     is_bar = column.notna() & table.iloc[:, close].notna()  # a footer's text is no ticker
     chosen = _choose(tickers[is_bar].unique().tolist(), ticker)
     return table[column.isna() | (tickers == chosen)], chosen

@@ -66,7 +66,7 @@ def read_prices(
     in_memory = isinstance(path, pd.DataFrame)
     known = path.attrs if isinstance(path, pd.DataFrame) else {"instrument": ticker or file_stem(path)}
     try:
-        table = _with_date_column(path) if in_memory else _read_file(path, decimal, encoding, sheet, notes)
+        table = read_cells(path, decimal, encoding, sheet, notes)
         table, stamps = name_columns(table, ticker, kept, notes, columns)
         instrument = table.attrs.get("instrument") or known.get("instrument")
         guessed = table.attrs[GUESSED]
@@ -85,7 +85,7 @@ def read_prices(
         prices["dividend"] = numbers["dividend"]
     if instrument:
         prices.attrs["instrument"] = instrument
-    tables.report("prices" if in_memory else path, notes)
+    tables.report((instrument or "prices") if in_memory else path, notes)
     return prices
 
 
@@ -96,9 +96,16 @@ def as_prices(table: pd.DataFrame, extra: Sequence[str] = ()) -> pd.DataFrame:
     return read_prices(table, extra=extra)
 
 
-def _read_file(
-    path: storage.File, decimal: str | None, encoding: str | None, sheet: str | int | None, notes: list[str]
+def read_cells(
+    path: storage.File | pd.DataFrame,
+    decimal: str | None,
+    encoding: str | None,
+    sheet: str | int | None,
+    notes: list[str],
 ) -> pd.DataFrame:
+    """Return the unchecked cells of a file or a table, with the dates among the columns."""
+    if isinstance(path, pd.DataFrame):
+        return _with_date_column(path)
     table = tables.read_table(path, decimal=decimal, encoding=encoding, sheet=sheet, notes=notes)
     if rows.ends_mid_number(path):
         notes.append("dropped the half-written last row")

@@ -123,10 +123,10 @@ def trade(account: Record, position: float, price: float, terms: Terms) -> float
         if side == account.position:
             size = _rebalanced_size(account, weight, price, terms)
             if size > 0:
-                _fill(account, side * size - account.shares, price, terms)
+                fill(account, side * size - account.shares, price, terms)
                 return 0.0
             side = 0  # the equity no longer pays for one lot
-        _fill(account, -account.shares, price, terms)
+        fill(account, -account.shares, price, terms)
         account.position = 0
         profit = account.cash - account.stake
     if side != 0:
@@ -134,12 +134,12 @@ def trade(account: Record, position: float, price: float, terms: Terms) -> float
         if size > 0:
             account.stake = account.cash
             account.position = side
-            _fill(account, side * size, price, terms)
+            fill(account, side * size, price, terms)
     return profit
 
 
 @helper
-def _fill(account: Record, shares: float, price: float, terms: Terms) -> None:
+def fill(account: Record, shares: float, price: float, terms: Terms) -> None:
     """Buy so many shares, or sell them if the number is negative."""
     value = shares * fill_price(price, np.sign(shares), terms)
     fee = abs(value) * terms.cost

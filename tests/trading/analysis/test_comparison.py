@@ -38,7 +38,7 @@ def test_by_default_there_are_six_pairs(prices, monkeypatch, n_instruments, fold
 
     def fit(trader, bars):
         trained_on.append(len(bars))
-        trader._committee = replace(fitted, setup=replace(fitted.setup, last_trained=bars.index[-1]))
+        trader._model = replace(fitted, setup=replace(fitted.setup, last_trained=bars.index[-1]))
 
     monkeypatch.setattr(Trader, "fit", fit)
     table = trading.compare([prices[:240], datasets.load_prices("IBM")[:240]][:n_instruments], **QUICK)

@@ -1,0 +1,1 @@
+"""One rule that picks among many instruments: `Trader(top=)`."""
