@@ -4,11 +4,11 @@ from .analysis.validation import shuffle_test as shuffle_test
 from .analysis.validation import walk_forward as walk_forward
 from .data.prices import read_prices as read_prices
 from .indicators.others import with_instrument as with_instrument
-from .live import Signal as Signal
 from .orders import Order as Order
 from .search import ga as ga
 from .search import gp as gp
 from .search.no_edge import no_edge as no_edge
+from .signals import Signal as Signal
 from .simulation.backtest import Backtest as Backtest
 from .simulation.bets import FullFeedback as FullFeedback
 from .simulation.market import Market as Market

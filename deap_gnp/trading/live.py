@@ -1,57 +1,51 @@
 """The evening's question: what to hold from the next open."""
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import cycle
 
-import numpy as np
 import pandas as pd
 
 from deap_gnp.formats.outline import outline
 from deap_gnp.network import Network
 from deap_gnp.trading import clock
-from deap_gnp.trading.data.prices import date_text
+from deap_gnp.trading.data.columns import OHLC
+from deap_gnp.trading.data.prices import Instruments, as_list, date_text
+from deap_gnp.trading.orders import action
+from deap_gnp.trading.signals import Signal, position_text
+from deap_gnp.trading.simulation.backtest import Backtest
 from deap_gnp.trading.simulation.committee import Committee, Decision
 from deap_gnp.trading.simulation.holdout import span_to_test
 from deap_gnp.trading.simulation.imx_world import RuleState
 from deap_gnp.trading.simulation.setup import Setup
 from deap_gnp.trading.simulation.simulator import Simulator
+from deap_gnp.trading.simulation.stops import STOPS
 
-_ORDERS = {
-    (0, 1): "buy",
-    (1, 0): "sell",
-    (0, -1): "sell short",
-    (-1, 0): "cover",
-    (1, -1): "sell and sell short",
-    (-1, 1): "cover and buy",
-}
-_HOLDINGS = {1: "long", 0: "in cash", -1: "short"}
 _SAME_BAR_SIZE = 1.5  # the factor within which two median gaps are of one size of bar
 _LONGEST_HOLIDAY = 11  # in bars
 
 
-class Signal(NamedTuple):
-    """What a model wants from the next open.
+def named_signals(
+    committees: Sequence[Committee], instruments: Instruments, other_instrument: bool, closed: bool
+) -> dict[str, Signal]:
+    """Return each instrument's signal, from its own committee or from one for all.
 
-    Attributes:
-        position: What to hold: 1, 0 or -1.
-        order: What gets there from the rule's present position: "buy", "sell", ... or "hold".
-        as_of: The last closed bar.
-        reason: The vote, and the leading rule's last steps.
-        instrument: The name of the instrument, if it is known.
-        notes: What to know before acting, such as that the prices are stale.
+    A dict's keys name the instruments. Other tables have the names that the model, or else the table, knows them by.
     """
-
-    position: int
-    order: str
-    as_of: pd.Timestamp
-    reason: str
-    instrument: str | None = None
-    notes: tuple[str, ...] = ()
-
-    def __str__(self) -> str:
-        when = f"{self.instrument}, after" if self.instrument else "After"
-        order = "no order" if self.order == "hold" else self.order
-        headline = f"{when} {date_text(self.as_of)}: {order}; be {_HOLDINGS[self.position]} from the next open."
-        return "\n".join(filter(None, [headline, self.reason, *self.notes]))
+    tables = as_list(instruments)
+    keys = [str(key) for key in instruments] if isinstance(instruments, Mapping) else [None] * len(tables)
+    signals: dict[str, Signal] = {}
+    for number, (key, prices, committee) in enumerate(zip(keys, tables, cycle(committees)), 1):
+        try:
+            signal = next_signal(committee, prices, other_instrument, closed)
+        except ValueError as error:
+            if len(tables) == 1:
+                raise
+            raise ValueError(f"{key or f'table {number}'}: {error}") from None
+        name = key or signal.instrument or "the instrument"
+        if name in signals:
+            raise ValueError(f"two of the tables are of {name}: name them, as the keys of a dict")
+        signals[name] = signal._replace(instrument=key or signal.instrument)
+    return signals
 
 
 def next_signal(committee: Committee, prices: pd.DataFrame, other_instrument: bool, closed: bool) -> Signal:
@@ -74,24 +68,59 @@ def next_signal(committee: Committee, prices: pd.DataFrame, other_instrument: bo
 
     # One more bar stands for the coming one. A decision reads only the bars before it, so any prices will do.
     coming = prices.iloc[[-1]].set_axis(prices.index[-1:] + setup.usual_gap)
-    extended = pd.concat([prices, coming.assign(open=coming["close"])])
+    close = float(prices["close"].iloc[-1])
+    extended = pd.concat([prices, coming.assign(**dict.fromkeys(OHLC, close))])
     first_date = extended.index[extended.index > trained_until][0]
     used = set(committee.importance().index)
     market = Simulator(setup, span_to_test(setup, extended, first_date, used), used)
     before = committee.state_before(market)
     decision = committee.decide(market)
     record = market.record(decision.positions)
-    held, wanted = np.append(before.position * market.allowed_before, record.positions)[-2:].tolist()
+    wanted = record.positions.iloc[-1].item()
+    held = _held_at_last_close(record, before.position * market.allowed_before)
 
     reasons, leader = _explain_vote(decision, setup)
     reasons += _last_step(committee.members[leader][0], market, before.members[leader])
     if not market.allowed[-1]:
         reasons.append(f"The filter, {setup.filter_text}, does not hold, so nothing is held whatever the rules say.")
     reasons += record.ruin_notes
+    reasons += _explain_stops(record)
     if held == wanted != 0:
-        reasons.append(f"The rule is already {_HOLDINGS[held]}. From cash, the order is to {_ORDERS[0, held]}.")
-    order = _ORDERS.get((held, wanted), "hold")
-    return Signal(wanted, order, prices.index[-1], "\n".join(reasons), name, tuple(notes))
+        reasons.append(f"The rule is already {position_text(held)}. From cash, the order is to {action(0, held)}.")
+    stop, take_profit = (level if level > 0 else None for level in record.stop_levels.iloc[-1].tolist())
+    order = action(held, wanted)
+    reason = "\n".join(reasons)
+    return Signal(wanted, order, prices.index[-1], reason, name, tuple(notes), close, stop, take_profit)
+
+
+def _held_at_last_close(record: Backtest, side_after_training: int) -> float:
+    """Return the position before the coming bar, which is the record's last."""
+    if len(record.bars) == 1:
+        return side_after_training * (abs(record.positions.iloc[0]) or 1)
+    was_stopped = record.bars.index[-2] in _stopped_trades(record)["exit_date"].tolist()
+    return 0 if was_stopped else record.positions.iloc[-2]
+
+
+def _stopped_trades(record: Backtest) -> pd.DataFrame:
+    trades = record.trades
+    return trades[trades["exit_reason"].isin([kind.label for kind in STOPS])]
+
+
+def _explain_stops(record: Backtest) -> list[str]:
+    """Return what the stops have to do with the position in the coming bar."""
+    if not record.terms.has_stops or record.trades.empty:
+        return []
+    last = record.trades.iloc[-1]
+    coming = record.bars.index[-1]
+    is_stopped = last.name in _stopped_trades(record).index
+    if last["entry_date"] == coming:
+        return ["The stops are counted from the last close. Once the order has filled, count them from its price."]
+    if is_stopped and last["exit_date"] == coming:
+        return [f"The last close is already past the {last['exit_reason']}, which is likely to fill at the open."]
+    if is_stopped and record.positions.iloc[-1] == 0 and record.wanted.iloc[-1] * last["position"] > 0:
+        closing = f"The {last['exit_reason']} closed the position on {date_text(last['exit_date'])}"
+        return [f"{closing}, at {last['exit_price']:,.6g}, and the cooldown has not ended."]
+    return []
 
 
 def _explain_vote(decision: Decision, setup: Setup) -> tuple[list[str], int]:
@@ -108,7 +137,7 @@ def _explain_vote(decision: Decision, setup: Setup) -> tuple[list[str], int]:
         average = f"On average the rules bet on a {move}. Those that do have {support.sum():.0%} of the vote."
         reasons.append(average if has_vote else f"The rule bets on a {move}.")
     elif has_vote:
-        reasons.append(f"{support.sum():.0%} of the vote is for being {_HOLDINGS[position]}.")
+        reasons.append(f"{support.sum():.0%} of the vote is for being {position_text(position)}.")
     if favoured != position:
         reasons.append("That bet is too small, or likely to be too brief, to repay the costs of a trade.")
     return reasons, int(support.argmax())

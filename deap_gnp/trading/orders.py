@@ -10,7 +10,8 @@ from deap_gnp.trading.simulation.account import Terms, fill_price, whole_lots
 Holdings: TypeAlias = Mapping[str, float]  # the shares held of each instrument, negative when short
 
 _MOST = 1e15  # shares, or cash
-_DECIMALS = 6  # of a fractional share
+_DECIMALS = 9  # of a share; any more are rounding errors
+_DIGITS = 3  # without lots, a holding is in whole shares, or in fractions where it would have fewer digits than this
 _NEGLIGIBLE = 0.01  # a holding that is within this share of its target is not worth an order
 
 
@@ -88,7 +89,7 @@ def orders_for(
 ) -> dict[str, Order]:
     """Return an order for each instrument in `weights`, which brings it to that share of the equity.
 
-    Room is left for the costs of closing what is held and of opening what is wanted. Orders are in whole lots.
+    Room is left for the costs of closing what is held and of opening what is wanted. Holdings are whole lots.
     """
     unwanted = [name for name, weight in weights.items() if weight * holdings.get(name, 0) <= 0]
     closed_value = sum(abs(holdings.get(name, 0)) * closes[name] for name in unwanted)
@@ -99,12 +100,20 @@ def orders_for(
         held = float(holdings.get(name, 0))
         side = math.copysign(1, weight)
         share_price = fill_price(closes[name], side, terms) * (1 + terms.cost)
-        target = side * float(whole_lots(abs(weight) * equity / share_price, terms))
+        target = side * _tradable(abs(weight) * equity / share_price, terms)
         if abs(target - held) <= _NEGLIGIBLE * abs(target):
             target = held
         change = round(target - held, _DECIMALS) if target else -held
         orders[name] = Order(name, change + 0.0, held, float(closes[name]))  # adding 0 turns -0.0 into 0.0
     return orders
+
+
+def _tradable(shares: float, terms: Terms) -> float:
+    """Round a number of shares down to whole lots, or else to a number that is easy to type."""
+    if shares <= 0:
+        return 0.0
+    lot = terms.lot or min(1.0, 10.0 ** (math.floor(math.log10(shares)) + 1 - _DIGITS))
+    return float(whole_lots(shares, terms._replace(lot=lot)))
 
 
 def _holding_text(shares: float) -> str:

@@ -17,10 +17,12 @@ from deap_gnp.trading.data.prices import Instruments, as_list, as_prices
 from deap_gnp.trading.export.pine import to_pine
 from deap_gnp.trading.export.python import to_python
 from deap_gnp.trading.indicators import custom, filters
-from deap_gnp.trading.live import Signal, next_signal
+from deap_gnp.trading.live import named_signals
+from deap_gnp.trading.orders import Holdings
 from deap_gnp.trading.resuming import Run, checkpoint_of
 from deap_gnp.trading.search.scoring import Scoring
 from deap_gnp.trading.search.task import Task
+from deap_gnp.trading.signals import Signal, with_orders
 from deap_gnp.trading.simulation.backtest import Backtest
 from deap_gnp.trading.simulation.bets import FullFeedback
 from deap_gnp.trading.simulation.committee import Committee, Member
@@ -222,22 +224,34 @@ class Trader:
         market = Simulator(self.setup, span, used)
         return market.record(self.committee.decide(market).positions, used)
 
-    def signal(self, prices: pd.DataFrame, *, other_instrument: bool = False, closed: bool = False) -> Signal:
+    def signal(
+        self,
+        prices: Instruments,
+        *,
+        holdings: Holdings | None = None,
+        cash: float | None = None,
+        other_instrument: bool = False,
+        closed: bool = False,
+    ) -> Signal | dict[str, Signal]:
         """Say what to hold from the next open, by walking all the bars since training as `backtest` does.
 
         Args:
-            prices: From before the end of training up to the present.
+            prices: From before the end of training up to the present: one table, or a dict of several by name.
+            holdings: The shares that you hold of each instrument, by name; negative when short.
+            cash: Your cash. With it, each signal has an order in shares, for an equal part of your equity.
             other_instrument: Accept prices of an instrument that the model was not trained on.
             closed: The last bar has closed, although its time, such as today, has not fully passed.
 
         Returns:
-            The position, the order that gets there, and why.
+            The position, the order that gets there, its stops, and why; for several instruments, a dict of those.
 
         Raises:
             ValueError: If the prices are another instrument's, have another size of bar, or lack bars or values that
-                the rules need.
+                the rules need; or if a holding has no prices, or comes without `cash`.
         """
-        return next_signal(self.committee, prices, other_instrument, closed)
+        signals = named_signals([self.committee], prices, other_instrument, closed)
+        signals = with_orders(signals, holdings, cash, self.terms)
+        return next(iter(signals.values())) if isinstance(prices, pd.DataFrame) else signals
 
     @property
     def columns(self) -> list[str]:

@@ -146,7 +146,7 @@ class Committee:
             last_log_weights.append(log_weights[-1])
             states.append(after)
         exit_position = self.setup.exit_position
-        positions, spells = simulator.follow(mean_bets, before.spells)
+        positions, spells = simulator.dealer.follow(mean_bets, before.spells)
         votes = np.where(np.array(last_bets) > 0, 1, exit_position)
         return Decision(positions, votes, np.exp(last_log_weights - log_total[-1]), CommitteeState(spells, states))
 

@@ -18,14 +18,13 @@ from deap_gnp.trading.indicators.features import MAX_LAG
 from deap_gnp.trading.simulation import betting_world, imx_world
 from deap_gnp.trading.simulation.backtest import Backtest
 from deap_gnp.trading.simulation.bets import FullFeedback, forgetting, with_positive_polarity
-from deap_gnp.trading.simulation.betting_world import BettingWorld, volatility_before
+from deap_gnp.trading.simulation.betting_world import BettingWorld
 from deap_gnp.trading.simulation.complexity import complexity, indicator_penalties
+from deap_gnp.trading.simulation.dealer import Dealer
 from deap_gnp.trading.simulation.imx_world import PaperWorld, RuleState, TimedWorld
 from deap_gnp.trading.simulation.ledger import Quotes, ledger
 from deap_gnp.trading.simulation.measures import MEASURES, Measures, bars_per_year, log_growth
-from deap_gnp.trading.simulation.positions import Spells, positions_for
 from deap_gnp.trading.simulation.setup import Setup
-from deap_gnp.trading.simulation.sizing import sizes
 from deap_gnp.trading.simulation.span import Span
 
 _LEDGER_CELLS = 2_000_000  # rules x bars in memory at once
@@ -45,6 +44,7 @@ class Simulator(CompiledEnvironment):
     Attributes:
         allowed: Whether the user's filter lets a position be held from each bar's open.
         allowed_before: The same for the bar before the first.
+        dealer: What turns bets into positions under the terms.
 
     Raises:
         ValueError: If an indicator that will be read has a blank.
@@ -63,6 +63,7 @@ class Simulator(CompiledEnvironment):
         allowed = filters.allowed(setup.filter, span.bars, span.first)
         self.allowed = allowed[span.first :]
         self.allowed_before = bool(allowed[span.first - 1])
+        self.dealer = Dealer(setup, span, self.allowed)
         lead = 0 if span.resumes is None else MAX_LAG
         if setup.bets:
             table = setup.features.levels(span.bars, span.first - lead, used) if span.levels is None else span.levels
@@ -92,7 +93,7 @@ class Simulator(CompiledEnvironment):
     ) -> tuple[Stack, list[np.ndarray]]:
         """Run an episode for each network. The arguments and the result are those of `Environment.play`."""
         needs_ledger = any(objective not in self._known_to_the_walk for objective in objectives)
-        n_outputs = len(self.opens) if needs_ledger else 0
+        n_outputs = len(self.opens) if needs_ledger or not self.setup.terms.is_plain else 0
         size = max(1, _LEDGER_CELLS // max(1, n_outputs))
         played = []
         parts = []
@@ -123,7 +124,7 @@ class Simulator(CompiledEnvironment):
             ValueError: If a name is unknown, or a function gives no finite number.
         """
         terms = self.setup.terms
-        book = ledger(self._sized(positions), self.quotes, terms)
+        book = ledger(self.dealer.positions(positions), self.quotes, terms)
         measures = Measures(book, terms.cash, self.yearly_bars, terms.interest_rate * self.quotes.years)
         names = dict.fromkeys([*MEASURES, *self._known_to_the_walk])
         scores = []
@@ -151,21 +152,8 @@ class Simulator(CompiledEnvironment):
         bars = self.bars.iloc[self.span.skipped :]
         trained = bars.index[0] <= setup.last_trained and bars.index[-1] >= setup.first_trained
         columns = [each.name for each in setup.read(used) if each.is_ready_made]
-        wanted = self._sized(np.asarray(positions))[self.span.skipped :]
+        wanted = self.dealer.positions(np.asarray(positions))[self.span.skipped :]
         return Backtest(bars, wanted, setup.terms, self.yearly_bars, trained, columns)
-
-    def follow(self, bets: np.ndarray, before: Spells) -> tuple[np.ndarray, Spells]:
-        """Turn bets into positions, where they are likely to repay the costs and the rates.
-
-        Args:
-            bets: One for each bar.
-            before: What earlier bets have left to remember.
-
-        Returns:
-            The side to be on at each bar, and what to carry on from.
-        """
-        assert isinstance(self.world, BettingWorld)
-        return positions_for(bets, self.world.costs, self.setup.exit_position, before, self._carry)
 
     def walk(self, network: Network, state: RuleState) -> tuple[np.ndarray, RuleState]:
         """Walk a network on from a state. Its bets go on learning, and nothing explores.
@@ -218,37 +206,13 @@ class Simulator(CompiledEnvironment):
             return betting_world.MEMORY | betting_world.FEEDBACK | remembered
         return imx_world.first_state(self.setup.terms, remembered)
 
-    def _sized(self, sides: np.ndarray) -> np.ndarray:
-        """Apply the filter and the sizing. Positions of the wrong length are left for `Backtest` to refuse."""
-        if sides.shape[-1:] != self.opens.shape:
-            return sides
-        if self.setup.filter:
-            sides = sides * self.allowed
-        return sides * self._sizes if self.setup.terms.target_volatility else sides
-
-    @cached_property
-    def _sizes(self) -> np.ndarray:
-        return sizes(self.span.bars["close"], self.span.first, self.setup.terms, self.setup.yearly_bars)
-
-    @cached_property
-    def _volatility(self) -> np.ndarray:
-        return volatility_before(self.span.bars)[self.span.first :]
-
-    @cached_property
-    def _carry(self) -> np.ndarray:
-        """What being long, and being short, costs at each bar, in volatilities."""
-        rates = [self.setup.terms.interest_rate, self.setup.terms.borrow_rate]
-        if not any(rates):
-            return np.zeros((2, len(self.opens)))
-        return np.outer(rates, 1 / (self.setup.yearly_bars * self._volatility))
-
     @cached_property
     def _indicator_penalties(self) -> np.ndarray:
         return indicator_penalties(self.setup.features.indicators, self.cells)
 
     @property
     def _known_to_the_walk(self) -> tuple[str, ...]:
-        """The objectives that need no second pass through the ledger."""
+        """The objectives that the walk itself adds up."""
         if self.setup.bets:
             return "evidence", "growth"
         # Only the ledger sees to filters, stops, sizing, rates, and the ruin that a short sale can bring.
@@ -257,17 +221,18 @@ class Simulator(CompiledEnvironment):
 
     def _measure_episodes(self, episodes: Episodes, objectives: Sequence[Objective]) -> list[np.ndarray]:
         others = [objective for objective in objectives if objective not in self._known_to_the_walk]
-        measured = self.measure(self._positions(episodes.outputs), others) if others else []
+        measured = []
+        if others:
+            sides = self.dealer.sides(episodes.outputs) if self.setup.bets else episodes.outputs
+            measured = self.measure(sides, others)
         return [measured.pop(0) if each in others else self._final_measure(episodes, each) for each in objectives]
-
-    def _positions(self, outputs: np.ndarray) -> np.ndarray:
-        return np.array([self.follow(bets, Spells())[0] for bets in outputs]) if self.setup.bets else outputs
 
     def _final_measure(self, episodes: Episodes, name: Objective) -> np.ndarray:
         states = episodes.states
-        if name == "evidence":
-            return states["score"] - self.complexity(episodes.genes)
-        if name in ("growth", "closed_profit"):
+        if name in ("evidence", "growth"):
+            growth = states["score"] + self.dealer.effect_of_terms(episodes.outputs, self.quotes)
+            return growth - self.complexity(episodes.genes) if name == "evidence" else growth
+        if name == "closed_profit":
             return states["score"]
         equity = states["cash"] + states["shares"] * self.closes[-1]
         cash = self.setup.terms.cash

@@ -27,6 +27,8 @@ class Exit(IntEnum):
         return self.name.lower().replace("_", " ")
 
 
+STOPS = (Exit.STOP_LOSS, Exit.TRAILING_STOP, Exit.TAKE_PROFIT)
+
 # What an account remembers for its stops.
 STOP_FIELDS = [
     ("entry_price", "f8"),
