@@ -18,7 +18,7 @@ class Account:
 
     @property
     def side(self):
-        return (self.shares > 0) - (self.shares < 0)
+        return int(self.shares > 0) - int(self.shares < 0)
 
     def friction(self, shares, price):
         slipped = price * (1 + self.terms.slippage * (1 if shares > 0 else -1))

@@ -67,6 +67,8 @@ def test_each_signal_has_the_position_and_the_stops_of_the_backtest(trader, inst
 
 
 def test_several_instruments_get_orders_from_one_account(trader, instruments):
+    date = trader.backtest(instruments["IBM"]).trades["entry_date"].iloc[-1]
+    instruments = {name: prices[prices.index < date] for name, prices in instruments.items()}
     signals = trader.signal(instruments, holdings={"IBM": -50}, cash=100_000)
     equity = 100_000 - 50 * instruments["IBM"]["close"].iloc[-1]
     assert any(signal.position for signal in signals.values())

@@ -7,7 +7,7 @@ import numpy as np
 from deap_gnp.trading.simulation.betting_world import volatility_before
 from deap_gnp.trading.simulation.ledger import Quotes
 from deap_gnp.trading.simulation.positions import Spells, positions_for
-from deap_gnp.trading.simulation.risk_evidence import account_growth
+from deap_gnp.trading.simulation.risk_evidence import account_growth, corrected
 from deap_gnp.trading.simulation.setup import Setup
 from deap_gnp.trading.simulation.sizing import sizes
 from deap_gnp.trading.simulation.span import Span
@@ -29,7 +29,7 @@ class Dealer:
         self.allowed = allowed
 
     def follow(self, bets: np.ndarray, before: Spells) -> tuple[np.ndarray, Spells]:
-        """Return the side to be on at each bar, where a bet repays the costs and the rates; and what to carry on from."""
+        """Return each bar's side, where a bet repays the costs and the rates; and what to carry on from."""
         return positions_for(bets, self._costs, self.setup.exit_position, before, self._carry)
 
     def sides(self, bets: np.ndarray) -> np.ndarray:
@@ -43,20 +43,20 @@ class Dealer:
         sides = self._filtered(sides)
         return sides * self._sizes if self.terms.target_volatility else sides
 
-    def effect_of_terms(self, bets: np.ndarray, quotes: Quotes) -> np.ndarray | float:
-        """Return what stops, sizing and rates add to the growth of each row of bets. See `risk_evidence`."""
+    def growth(self, plain_growth: np.ndarray, bets: np.ndarray, quotes: Quotes) -> np.ndarray:
+        """Correct the growth of each row of bets for stops, sizing and rates. See `risk_evidence`."""
         if self.terms.is_plain:
-            return 0.0
+            return plain_growth
         volatility = self._volatility
         units = volatility
         if self.terms.target_volatility:  # one usual risk, so a size that the leverage holds down counts for less
             units = np.full_like(volatility, np.mean(self._sizes * volatility))
         sides = self.sides(bets)
-        growth = account_growth(bets, self.positions(sides), quotes, self.terms, volatility, units)
+        with_terms = account_growth(bets, self.positions(sides), quotes, self.terms, volatility, units)
 
         plain_sides = self._sides(bets, np.zeros_like(self._carry)) if self._carry.any() else sides
         plain = account_growth(bets, self._filtered(plain_sides), quotes, self.terms.plain(), volatility, volatility)
-        return growth - plain
+        return corrected(plain_growth, plain, with_terms)
 
     def _sides(self, bets: np.ndarray, carry: np.ndarray) -> np.ndarray:
         return np.array([positions_for(row, self._costs, self.setup.exit_position, Spells(), carry)[0] for row in bets])

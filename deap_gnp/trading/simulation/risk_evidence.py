@@ -1,8 +1,8 @@
 """What stops, sizing and rates add to the evidence for a rule's bets, or take from it.
 
 The betting world pays each bet the market's move. Here each bet is paid the return of the rule's own account instead.
-That is done twice, under the plain terms and under the full ones. The difference between the two scores is on the scale
-of evidence, and vanishes as the stops widen and the rates fall.
+That is done twice, under the plain terms and under the full ones, and the betting world's score is corrected by the
+difference. So it stays on the scale of evidence, and becomes the plain score as the stops widen and the rates fall.
 """
 
 import numpy as np
@@ -11,6 +11,17 @@ from deap_gnp.engine.jit import kernel
 from deap_gnp.trading.simulation.account import Terms
 from deap_gnp.trading.simulation.betting_world import MAX_MOVE
 from deap_gnp.trading.simulation.ledger import Ledger, Quotes, ledger
+
+
+def corrected(growth: np.ndarray, plain: np.ndarray, with_terms: np.ndarray) -> np.ndarray:
+    """Return the betting world's growth, with the plain account's part of it replaced by that under the full terms.
+
+    The rest is credit for bets that no position stood behind, such as on a fall without shorting. It is kept only as
+    far as the account's gains survive the terms, so that it cannot pay for a rule that loses under them.
+    """
+    untraded = growth - plain
+    surviving = np.divide(with_terms, plain, out=np.ones_like(plain), where=plain > 0).clip(0, 1)
+    return with_terms + np.minimum(untraded, surviving * untraded)
 
 
 def account_growth(

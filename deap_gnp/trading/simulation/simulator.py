@@ -230,7 +230,7 @@ class Simulator(CompiledEnvironment):
     def _final_measure(self, episodes: Episodes, name: Objective) -> np.ndarray:
         states = episodes.states
         if name in ("evidence", "growth"):
-            growth = states["score"] + self.dealer.effect_of_terms(episodes.outputs, self.quotes)
+            growth = self.dealer.growth(states["score"], episodes.outputs, self.quotes)
             return growth - self.complexity(episodes.genes) if name == "evidence" else growth
         if name == "closed_profit":
             return states["score"]

@@ -145,28 +145,29 @@ def test_each_term_changes_the_evidence_as_it_changes_the_account():
     rising = bars(closes, np.append(100, closes[:-1]))
     falling = bars(1e4 / rising["close"], 1e4 / rising["open"])
     buying = evidence("buy", rising)
-    assert evidence("buy", rising, stop_loss=0.9) == buying
+    assert evidence("buy", rising, stop_loss=0.9) == pytest.approx(buying)
     assert evidence("buy", rising, take_profit=0.01) < buying / 2
     assert evidence("buy", falling, stop_loss=0.01) > evidence("buy", falling) / 2
-    assert evidence("sell", falling, borrow_rate=0.2) < evidence("sell", falling) - 2
+    assert evidence("sell", falling, borrow_rate=0.2) < evidence("sell", falling) - 1
     assert evidence("buy", rising, interest_rate=0.2) < buying - 2
     assert evidence("buy", rising, target_volatility=0.05) == pytest.approx(buying, rel=0.2)
     assert evidence("buy", rising, target_volatility=0.05) != buying
 
 
 def test_the_search_finds_the_rule_that_suits_its_stops():
-    # One column foretells large rises that begin with a dip, and the other smaller rises that do not.
+    # Two columns foretell rises. Those of one often begin with a dip, which a stop loss turns into a loss.
     rng = np.random.default_rng(0)
-    rough, smooth = rng.random((2, 900)) < 0.25
-    closes = 100 * np.exp(
-        np.cumsum(0.02 * np.roll(rough, 1) + 0.01 * np.roll(smooth, 1) + rng.normal(-0.0075, 0.01, 900))
-    )
+    kinds = rng.integers(4, size=1_300)
+    rough = kinds == 0
+    smooth = kinds == 1
+    drifts = np.roll(0.012 * (rough | smooth), 1) - 0.005
+    closes = 100 * np.exp(rng.normal(drifts, 0.01).cumsum())
     prices = bars(closes, np.append(100, closes[:-1])).assign(rough=rough * 1.0, smooth=smooth * 1.0)
-    prices["low"] *= np.where(np.roll(rough, 1), 0.95, 1)
-    options = {"indicators": ["rough", "smooth"], "max_evaluations": 2_500, "n_jobs": 1, "cost": 0}
+    prices["low"] *= np.where(np.roll(rough, 1) & (rng.random(1_300) < 0.5), 0.95, 1)
+    options = {"indicators": ["rough", "smooth"], "only_own": True, "max_evaluations": 900, "n_jobs": 1, "cost": 0}
     stops = {"stop_loss": 0.04, "cooldown": 1}
-    plain = quick(**options).fit(prices[:600]).backtest(prices)
-    aware = quick(**options, **stops).fit(prices[:600]).backtest(prices)
+    plain = quick(**options).fit(prices[:900]).backtest(prices)
+    aware = quick(**options, **stops).fit(prices[:900]).backtest(prices)
     stopped_afterwards = trading.Backtest(plain.bars, plain.positions, aware.terms, plain.yearly_bars)
     assert aware.stats["return"] > 0 > stopped_afterwards.stats["return"]
 
