@@ -54,6 +54,7 @@ nav:
   - Guides:
       - Trading:
           - Train and test a rule: guides/trading.md
+          - Control risk: guides/risk.md
           - Tell an edge from luck: guides/verdict.md
           - Your own indicators and filters: guides/indicators.md
           - Results and daily use: guides/daily-use.md
