@@ -1,5 +1,6 @@
 """`deap-gnp forecast`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -25,7 +26,17 @@ def forecast(
     window: Annotated[str | None, typer.Option(help="Rows to look back: 12, or a range such as 1:12.")] = None,
     horizon: Annotated[str, typer.Option(help="Rows ahead for the network: 1, or a range such as 1:3.")] = "1",
     steps: Annotated[int, typer.Option(help="How many values to forecast.")] = 10,
-    season: Annotated[int | None, typer.Option(help="Rows in a seasonal cycle; by default from the dates.")] = None,
+    level: Annotated[str, typer.Option(help="The interval's probability in percent, or several: 80,95.")] = "90",
+    season: Annotated[
+        str | None, typer.Option(help="Rows in a seasonal cycle, or in several: 48,336. By default from the dates.")
+    ] = None,
+    holidays: Annotated[str | None, typer.Option(help="Whose public holidays count: US, or AU-VIC for a part.")] = None,
+    known: Annotated[
+        list[str] | None, typer.Option(help="A column whose future is known, such as a price. May be repeated.")
+    ] = None,
+    future: Annotated[
+        Path | None, typer.Option(help="The known columns' future values; by default the rows after the last target.")
+    ] = None,
     absent: Annotated[
         str | None, typer.Option(help="What a date without a row means: zero, unknown, or skip to close the gap.")
     ] = None,
@@ -46,14 +57,14 @@ def forecast(
     from deap_gnp.forecast.study import Study
     from deap_gnp.support import storage
 
-    if file:
-        table = read_series(file, dayfirst=dayfirst, decimal=decimal, encoding=encoding, sheet=sheet)
-    else:
-        table = datasets.load_series()
+    read = partial(read_series, dayfirst=dayfirst, decimal=decimal, encoding=encoding)
+    table = read(file, sheet=sheet) if file else datasets.load_series()
+    future_values = read(future) if future else None
     forecaster = Forecaster(
         window=_span("--window", window) if window else None,
         horizon=_span("--horizon", horizon),
-        season=season,
+        season=_numbers("--season", season) if season else None,
+        holidays=holidays,
         absent=absent,  # type: ignore[arg-type]  # Forecaster checks it
         preset=preset,
         seed=seed,
@@ -61,7 +72,7 @@ def forecast(
     )
     with output_folder(out, overwrite):
         with progress_bar("Evolving", checkpoint) as progress:
-            study = Study(forecaster, table, target, steps, progress)
+            study = Study(forecaster, table, target, steps, progress, known, future_values, _level(level))
         if out:
             from deap_gnp.forecast.report import write_study
 
@@ -73,11 +84,30 @@ def forecast(
         say_json(study.to_json())
         return
     say(study.summary())
-    say(f"\n{study.test_title()}")
+    say(f"\n{study.verdict()}\n")
+    if study.comparison is not None:
+        say(study.comparison_title())
+        say_table(study.comparison_table())
+    say(study.test_title())
     if study.test is not None:
         say_table(study.errors().map("{:,.5g}".format))
-    say("Forecast, with a 90% interval:")
+    say(f"Forecast, with {study.interval_title()}:")
     say_table(study.future.map("{:,.5g}".format).set_axis(study.future.index.astype(str)))
+
+
+def _numbers(option: str, text: str) -> tuple[float, ...]:
+    try:
+        return tuple(map(float, text.split(",")))
+    except ValueError:
+        raise ValueError(f"{option} takes a number, or several with commas between them, not {text!r}") from None
+
+
+def _level(text: str) -> float | tuple[float, ...]:
+    """Return one level as a probability, and several as they are."""
+    levels = _numbers("--level", text)
+    if len(levels) > 1:
+        return levels
+    return levels[0] / 100 if levels[0] >= 1 else levels[0]
 
 
 def _span(option: str, text: str) -> int | tuple[int, int]:

@@ -1,29 +1,23 @@
 """The forecaster's interface: fit, then forecast."""
 
 from collections.abc import Hashable
-from typing import NamedTuple, Self
+from dataclasses import fields, replace
+from typing import NamedTuple, Self, overload
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from deap_gnp.forecast.ensemble.committee import Committee
+from deap_gnp.forecast.ensemble.intervals import LEVEL_RANGE, Level
 from deap_gnp.forecast.ensemble.model import Model
-from deap_gnp.forecast.ensemble.shortlist import furthest_ahead, shortlist
-from deap_gnp.forecast.networks.search import SEARCH_VERSION, Progress, evolve_finalists
-from deap_gnp.forecast.networks.windows import MAX_HORIZON, MAX_WINDOW, Span, Windows, as_range
-from deap_gnp.forecast.series.calendar import Calendar
-from deap_gnp.forecast.series.gaps import Absent, check_absent, fill, without_blank_end
-from deap_gnp.forecast.series.linear import autoregression
-from deap_gnp.forecast.series.reading import MIN_ROWS, Data, as_table
-from deap_gnp.forecast.series.view import View
-from deap_gnp.support import checks, storage, tables
-from deap_gnp.support.checkpoint import open_checkpoint
-from deap_gnp.support.parallel import count_jobs
-from deap_gnp.support.seeds import seeded, stream
-
-MAX_STEPS = 2_000
-_LEVEL_RANGE = (0.001, 0.9999)
+from deap_gnp.forecast.fitting import MAX_STEPS, Settings, fit_single
+from deap_gnp.forecast.networks.search import Progress
+from deap_gnp.forecast.networks.windows import Span
+from deap_gnp.forecast.series.cycles import Season
+from deap_gnp.forecast.series.gaps import Absent
+from deap_gnp.forecast.series.known import Names, as_names
+from deap_gnp.forecast.series.reading import Data
+from deap_gnp.forecast.single import Single
+from deap_gnp.support import checks, storage
 
 
 class Interval(NamedTuple):
@@ -39,7 +33,9 @@ class Forecaster:
     Args:
         window: How many rows back the inputs may reach, or an inclusive range to evolve that within.
         horizon: How many rows ahead the network forecasts, or a range.
-        season: The rows in a seasonal cycle; 1 for none. By default it follows from the dates, or a clear pattern.
+        season: The rows in a seasonal cycle, or in each of several, such as `(48, 336)`; 1 for none. By default they
+            follow from the dates, or a clear pattern.
+        holidays: The country whose public holidays may change the target, such as "US", or "AU-VIC" for a part.
         absent: What it means that a step has no row: "zero" if nothing happened, "unknown" if nothing was recorded,
             or "skip" to take the rows as consecutive. By default a few are unknown, and many are an error.
         preset: "paper" for the article's method alone: raw values, raw error, and the single fittest network.
@@ -53,9 +49,11 @@ class Forecaster:
         horizon_: How many rows ahead the network forecasts.
         inputs_: The (column, lag) cells that are read; lag 0 is the latest row.
         trust_: The network's weight in the forecast. It is 0 where it showed no skill beyond trend and autoregression.
+        seasons_: The rows in each season that the forecast follows.
+        effects_: The mean change in the target for each unit of each known column, and on "holidays".
 
     Raises:
-        ValueError: If `window`, `horizon` or `absent` is out of range.
+        ValueError: If `window`, `horizon`, `season`, `holidays` or `absent` is out of range.
 
     Example:
         >>> months = pd.date_range("2020-01", periods=24, freq="MS")
@@ -71,7 +69,8 @@ class Forecaster:
         *,
         window: Span | None = None,
         horizon: Span = 1,
-        season: int | None = None,
+        season: Season | None = None,
+        holidays: str | None = None,
         absent: Absent | None = None,
         preset: str | None = None,
         seed: int | None = None,
@@ -81,22 +80,53 @@ class Forecaster:
         self.window = window
         self.horizon = horizon
         self.season = season
+        self.holidays = holidays
         self.preset = preset
         self.seed = seed
         self.n_jobs = n_jobs
         self.checkpoint = checkpoint
         self.absent = absent
-        check_absent(absent)
-        as_range("window", 1 if window is None else window, MAX_WINDOW)
-        as_range("horizon", horizon, MAX_HORIZON)
-        self._model: Model | None = None
+        self._settings()  # checks them
+        self._single: Single | None = None
 
-    def fit(self, data: Data, target: Hashable = None, *, progress: Progress | None = None) -> Self:
+    def get_params(self, deep: bool = True) -> dict[str, object]:
+        """Give the keywords, as scikit-learn's `clone` and searches expect.
+
+        Args:
+            deep: Makes no difference, since no keyword is an estimator.
+
+        Returns:
+            Each keyword's value, by its name.
+        """
+        return {keyword.name: getattr(self, keyword.name) for keyword in fields(Settings)}
+
+    def set_params(self, **params: object) -> Self:
+        """Change keywords, for the next `fit`.
+
+        Args:
+            **params: Keywords of `Forecaster`.
+
+        Returns:
+            This forecaster.
+
+        Raises:
+            ValueError: If a name is no keyword, or a value is out of range. Nothing is changed then.
+        """
+        for name in params:
+            checks.choice("a parameter", name, self.get_params())
+        replace(self._settings(), **params)  # type: ignore[arg-type]  # which checks the values
+        vars(self).update(params)
+        return self
+
+    def fit(
+        self, data: Data, target: Hashable = None, *, known: Names | None = None, progress: Progress | None = None
+    ) -> Self:
         """Fit an array, a Series, or a DataFrame's `target` column.
 
         Args:
             data: One series or several columns. Its times may be its index or among its columns.
             target: The column to forecast, if there are several.
+            known: Columns whose future is known, such as prices. Rows after the target's last value may give it.
             progress: Is called with the share of the work that is done.
 
         Returns:
@@ -105,41 +135,14 @@ class Forecaster:
         Raises:
             ValueError: If the data are not understood, are too short, or lack many rows and `absent` is not given.
         """
-        windows = Windows(
-            data,
-            target,
-            window=self.window,
-            horizon=self.horizon,
-            season=self.season,
-            absent=self.absent,
-            preset=self.preset,
-        )
-        max_lags = windows.windows[-1]
-        n_threads = count_jobs(self.n_jobs)
-        settings = self._settings() | {"target": windows.target}
-        search: list[object] = [SEARCH_VERSION, windows.season]
-        if windows.clock:
-            search.append(vars(windows.clock))
-        with open_checkpoint(self.checkpoint, settings, [windows.values], search) as checkpoint, seeded(self.seed):
-            finalists = evolve_finalists(windows, self.n_jobs, checkpoint, progress or (lambda _: None))
-            if windows.paper:
-                view = windows.view
-                committee = Committee.alone(finalists[0], view, windows.n_training_rows)
-            else:
-                view = View(windows.fit_scaling(len(windows.values)), windows.values)
-                members = shortlist(finalists, view, max_lags, n_threads)
-                if not view.scaling.trend.wanders:
-                    members = furthest_ahead(members, windows.horizons[-1])
-                committee = Committee.fit(members, view, max_lags, n_threads)
-            model = Model(windows.values, view.scaling, committee, max_lags, stream.getrandbits(32))
-        labelled = isinstance(data, pd.Series | pd.DataFrame)
-        return self._adopt(model, windows.columns, windows.calendar, labelled)
+        return self._adopt(fit_single(data, target, as_names(known), self._settings(), progress or (lambda _: None)))
 
-    def predict(self, history: Data) -> float:
+    def predict(self, history: Data, future: Data | None = None) -> float:
         """Forecast from other rows than the fitted ones, without training again.
 
         Args:
             history: Rows with the fitted data's columns, at least `window_` of them.
+            future: The known columns' values after those rows, as for `forecast`.
 
         Returns:
             The value `horizon_` steps after the target's last value.
@@ -147,29 +150,39 @@ class Forecaster:
         Raises:
             ValueError: If the history is too short, or lacks a column that the forecast reads.
         """
-        view, _ = self._view_of(history)
-        return float(self.model.predict(view, np.array([len(view.series) - 1]))[0])
+        return self.single.predict(history, future)
 
-    def forecast(self, steps: int) -> pd.Series | np.ndarray:
+    @overload
+    def forecast(self, steps: int, level: None = None, *, future: Data | None = None) -> pd.Series | np.ndarray: ...
+    @overload
+    def forecast(self, steps: int, level: Level, *, future: Data | None = None) -> pd.DataFrame: ...
+    def forecast(
+        self, steps: int, level: Level | None = None, *, future: Data | None = None
+    ) -> pd.Series | pd.DataFrame | np.ndarray:
         """Forecast the values that follow the fitted data.
 
         Args:
             steps: How many values, at most `MAX_STEPS`.
+            level: The probability that an interval holds each value, or a list such as `[80, 95]`.
+            future: The known columns' values at those steps. Its rows are matched by time, or else taken in order.
 
         Returns:
-            An array if the data was one, and otherwise a Series indexed by the future times.
+            An array if the data was one, and otherwise a Series indexed by the future times. With `level`, a table
+            of `forecast`, `lower` and `upper`; a list gives columns such as `lo-80` and `hi-80`.
 
         Raises:
-            ValueError: If `steps` is out of range, or the forecaster is not fitted.
+            ValueError: If an argument is out of range, a known value is missing, or the forecaster is not fitted.
         """
-        return self._label(self.model.forecast(checks.whole("steps", steps, 1, MAX_STEPS)))
+        table = self.single.forecast(checks.whole("steps", steps, 1, MAX_STEPS), level, future)
+        return self._as_given(table["forecast"]) if level is None else table
 
-    def interval(self, steps: int, level: float = 0.9) -> Interval:
+    def interval(self, steps: int, level: float = 0.9, *, future: Data | None = None) -> Interval:
         """Give bounds that should hold each of `forecast`'s values with a given probability.
 
         Args:
             steps: How many values, at most `MAX_STEPS`.
             level: The probability.
+            future: As for `forecast`.
 
         Returns:
             The `lower` and the `upper` bounds, each in the form of `forecast`'s result.
@@ -177,15 +190,25 @@ class Forecaster:
         Raises:
             ValueError: If an argument is out of range, or the forecaster is not fitted.
         """
-        checks.whole("steps", steps, 1, MAX_STEPS)
-        n_errors = len(self.model.values) - self.model.max_lags
-        level = checks.number("level", level, *_LEVEL_RANGE)
-        # Student's t, for which only half of the errors count: the model was chosen on those same rows.
-        degrees_of_freedom = max(2, n_errors // 2)
-        deviations = stdtrit(degrees_of_freedom, (1 + level) / 2)
-        lower = self.model.forecast(steps, -deviations)
-        upper = self.model.forecast(steps, deviations)
-        return Interval(self._label(lower), self._label(upper))
+        table = self.forecast(steps, checks.number("level", level, *LEVEL_RANGE), future=future)
+        return Interval(self._as_given(table["lower"]), self._as_given(table["upper"]))
+
+    def compare(self, steps: int) -> pd.DataFrame:
+        """Show the test that weighs the forecast's candidates: each forecasts so many steps from earlier rows.
+
+        Args:
+            steps: How many steps, at most `MAX_STEPS`.
+
+        Returns:
+            A row for each candidate and one for their blend, with its `MAE`, its `RMSE` and its mean `weight`.
+
+        Raises:
+            ValueError: If `steps` is out of range, or the forecaster is not fitted or has no candidates.
+        """
+        blend = self.single.blend
+        if blend is None:
+            raise ValueError("this forecaster's model forecasts alone: fit it again, without preset='paper'")
+        return blend.scores(checks.whole("steps", steps, 1, MAX_STEPS))
 
     def backtest(self, data: Data, n_rows: int) -> pd.DataFrame:
         """Forecast each of the last `n_rows` of `data` from the rows `horizon_` and more before it.
@@ -200,19 +223,7 @@ class Forecaster:
         Raises:
             ValueError: If the data lack a column that the forecast reads, or have too few rows.
         """
-        view, table = self._view_of(data)
-        target = table[self.target_]
-        horizon = self.horizon_
-        checks.whole("n_rows", n_rows, 1, len(table) - horizon - self.window_ + 1)
-        origins = np.arange(len(table) - n_rows, len(table)) - horizon
-        filled = target.ffill().bfill().to_numpy()
-        columns = {
-            "actual": target.iloc[-n_rows:],
-            "forecast": self.model.predict(view, origins),
-            "naive": filled[origins],
-            "linear": autoregression(filled, len(table) - n_rows, horizon),
-        }
-        return pd.DataFrame(columns).dropna()
+        return self.single.backtest(data, n_rows)
 
     def to_text(self) -> str:
         """Write the evolved network as equations over scaled values.
@@ -245,9 +256,8 @@ class Forecaster:
         Raises:
             ValueError: If there is no such folder, or the forecaster is not fitted.
         """
-        data = {"columns": self.columns_, "calendar": self._calendar, "labelled": self._labelled}
-        settings = self._settings() | {"absent": self.absent}
-        storage.save("forecaster", path, {"settings": settings, "model": self.model.to_json(), **data})
+        settings = self._settings().of_search() | {"absent": self.single.absent}
+        storage.save("forecaster", path, {"settings": settings, **self.single.to_json()})
 
     @classmethod
     def load(cls, path: storage.File) -> Self:
@@ -266,73 +276,36 @@ class Forecaster:
 
     @classmethod
     def _from_json(cls, saved: storage.Json) -> Self:
-        model = Model.from_json(saved["model"])
-        calendar = Calendar(**saved["calendar"])
-        return cls(**saved["settings"])._adopt(model, saved["columns"], calendar, saved["labelled"])
+        forecaster = cls(**saved["settings"])
+        return forecaster._adopt(Single.from_json(saved, forecaster.absent, forecaster._settings().min_window))
+
+    @property
+    def single(self) -> Single:
+        """The fitted series. Before `fit`, asking for it is a `ValueError`."""
+        if self._single is None:
+            raise ValueError("the forecaster is not fitted yet: call fit first")
+        return self._single
 
     @property
     def model(self) -> Model:
-        """The fitted model. Before `fit`, asking for it is a `ValueError`."""
-        if self._model is None:
-            raise ValueError("the forecaster is not fitted yet: call fit first")
-        return self._model
+        """The fitted networks, season and trend."""
+        return self.single.model
 
-    def _settings(self) -> storage.Json:
-        return {name: getattr(self, name) for name in ("window", "horizon", "season", "preset", "seed")}
+    def _settings(self) -> Settings:
+        return Settings(**{keyword.name: getattr(self, keyword.name) for keyword in fields(Settings)})
 
-    def _adopt(self, model: Model, columns: list[Hashable], calendar: Calendar, labelled: bool) -> Self:
-        """Take on a fitted or loaded model. `labelled` says whether forecasts are Series, and not arrays."""
-        self._model = model
-        self._calendar = calendar
-        self._labelled = labelled
-        self.columns_ = columns
-        cells = sorted(set(model.committee.cells(model.scaling.target)))
-        self.target_ = columns[model.scaling.target]
-        self.inputs_ = [(columns[column], lag) for column, lag in cells]
-        shortest = as_range("window", self.window or 1, MAX_WINDOW)[0]
-        self.window_ = max(shortest, *(lag + 1 for _, lag in cells))
-        self.horizon_ = model.genes.horizon
-        self.trust_ = model.committee.trust
+    def _adopt(self, single: Single) -> Self:
+        """Take on a fitted or loaded series."""
+        self._single = single
+        self.columns_ = single.columns
+        self.target_ = single.target
+        self.inputs_ = single.inputs
+        self.window_ = single.window
+        self.horizon_ = single.model.genes.horizon
+        self.trust_ = single.model.committee.trust
+        self.seasons_ = single.seasons()
+        self.effects_ = single.effects()
         return self
 
-    def _view_of(self, history: Data) -> tuple[View, pd.DataFrame]:
-        """Return other rows as the networks see them, and as a table with the fitted columns."""
-        model = self.model
-        notes: list[str] = []
-        table = as_table(history, notes, self.columns_)
-        labelled = isinstance(history, pd.Series | pd.DataFrame)
-        if table.shape[1] == len(self.columns_) and (not labelled or table.shape[1] == 1):
-            table = table.set_axis(self.columns_, axis=1)
-        needed = [self.target_, *(column for column, _ in self.inputs_)]
-        missing = [name for name in needed if name not in table]
-        if missing:
-            raise ValueError(f"the history has no values of {missing[0]!r}, which the forecast needs")
-        table = without_blank_end(table, self.target_, notes)
-        if len(table) < self.window_:
-            raise ValueError(f"too few rows: the history has {len(table)}, and the window is {self.window_}")
-        dated = isinstance(table.index, pd.DatetimeIndex) and self._calendar.dated and self.absent != "skip"
-        numbered = labelled and not self._calendar.dated and not isinstance(table.index, pd.DatetimeIndex)
-        if dated and (clock := model.scaling.seasons.clock):
-            table = table.set_axis(clock.localise(table.index))
-        if dated or (numbered and self.absent in ("zero", "unknown")):
-            table = fill(table, self.target_, self._calendar, self.absent, notes)
-        table = table.reindex(columns=self.columns_)
-        tables.report(self.target_, notes)
-        if dated:
-            first_row = len(model.values) - 1 + int(self._calendar.grid.rows(table.index[:1])[0])
-        else:
-            first_row = _find_first_row(table[self.target_].to_numpy(), model)
-        return View(model.scaling, table.to_numpy(copy=True), first_row), table
-
-    def _label(self, values: np.ndarray) -> pd.Series | np.ndarray:
-        return pd.Series(values, self._calendar.after(len(values)), name=self.target_) if self._labelled else values
-
-
-def _find_first_row(series: np.ndarray, model: Model) -> int:
-    """Place undated values in the seasonal cycle: where they repeat the fitted rows, or else where they fit best."""
-    if len(model.scaling.seasons.effects) == 1:
-        return 0
-    fitted = model.values[:, model.scaling.target]
-    start = series[:MIN_ROWS]
-    matches = (np.lib.stride_tricks.sliding_window_view(fitted, len(start)) == start).all(axis=1)
-    return int(matches.argmax()) if matches.any() else model.scaling.seasons.find_phase(series)
+    def _as_given(self, values: pd.Series) -> pd.Series | np.ndarray:
+        return values.rename(self.target_) if self.single.labelled else values.to_numpy(copy=True)

@@ -20,27 +20,37 @@ def write_study(path: Path, study: Study) -> None:
     forecaster = study.forecaster
     future = study.future
     recent = study.table[forecaster.target_].tail(max(_MIN_PAST_ROWS, _PAST_ROWS_PER_STEP * len(future)))
-    curves = [
-        line(recent, "actual", GREY),
-        line(future["lower"], "lower", _BAND_COLOUR, showlegend=False),
-        line(future["upper"], "90% interval", _BAND_COLOUR, fill="tonexty", fillcolor=_BAND_COLOUR),
-        line(future["forecast"], "forecast", BLUE),
-    ]
+    curves = [line(recent, "actual", GREY), *_bands(study), line(future["forecast"], "forecast", BLUE)]
     sections = [Section("Forecast", go.Figure(curves))]
-    verdict = study.test_title()
+    if study.comparison is not None:
+        sections.append(Section("The candidates", study.comparison_table(), study.comparison_title()))
     if study.test is not None:
-        evolved, naive, linear = study.errors()["RMSE"]
-        verdict = (
-            f"On held-out rows the typical error is {evolved:.4g}, against {naive:.4g} naive and {linear:.4g} linear."
-        )
         held_out = go.Figure(
             [line(study.test["actual"], "actual", GREY), line(study.test["forecast"], "evolved", BLUE)]
         )
         sections += [
             Section("Held-out rows", held_out),
-            Section("Errors", study.errors().map("{:,.5g}".format), study.test_title()),
+            Section("Errors on those rows", study.errors().map("{:,.5g}".format), study.test_title()),
         ]
     genes = forecaster.model.genes
     drawing = page.Drawing(draw(*genes.graph(forecaster.columns_), boxes=range(1, genes.first_hidden)))
-    sections += [Section("What evolved", study.summary()), Section("The network", drawing)]
-    page.write(path, f"A forecast of {forecaster.target_}", verdict, sections)
+    note = "" if study.networks_share() else "It has no part in the forecast."
+    sections += [Section("What was found", study.summary()), Section("The network", drawing, note)]
+    page.write(path, f"A forecast of {forecaster.target_}", study.verdict(), sections)
+
+
+def _bands(study: Study) -> list[go.Scatter]:
+    """Return the two edges of each interval. Narrower ones lie over wider ones, and so look darker."""
+    future = study.future
+    if isinstance(study.level, float):
+        edges = {f"{100 * study.level:g}": ("lower", "upper")}
+    else:
+        percents = [name.removeprefix("lo-") for name in future.filter(like="lo-")]
+        edges = {percent: (f"lo-{percent}", f"hi-{percent}") for percent in percents}
+    curves = []
+    for percent, (lower, upper) in edges.items():
+        curves += [
+            line(future[lower], lower, _BAND_COLOUR, showlegend=False),
+            line(future[upper], f"{percent}% interval", _BAND_COLOUR, fill="tonexty", fillcolor=_BAND_COLOUR),
+        ]
+    return curves

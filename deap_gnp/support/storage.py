@@ -27,8 +27,16 @@ def _trader_from_version_1(saved: Json) -> Json:
     }
 
 
+def _forecaster_from_version_1(saved: Json) -> Json:
+    """Version 1 has no effects and no rolling-origin test, so its model forecasts alone."""
+    return saved | {"history": None, "known": [], "planned": [], "periods": None}
+
+
 # For each kind of file, the steps from version 1 to 2, from 2 to 3, and so on.
-_MIGRATIONS: dict[str, list[Callable[[Json], Json]]] = {"trader": [_trader_from_version_1]}
+_MIGRATIONS: dict[str, list[Callable[[Json], Json]]] = {
+    "forecaster": [_forecaster_from_version_1],
+    "trader": [_trader_from_version_1],
+}
 
 
 def version(kind: str) -> int:

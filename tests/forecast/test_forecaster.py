@@ -160,3 +160,25 @@ def test_months_are_months_on_any_day():
     forecaster, later = Forecaster(seed=0).fit(seasonal()[:100]), seasonal().shift(14, "D")
     assert forecaster.predict(later.tz_localize("UTC")) == forecaster.predict(seasonal())
     assert Forecaster(seed=0).fit(later).forecast(1).index[0] == pd.Timestamp("2010-01-15")
+
+
+def test_periods_come_back_as_periods_with_several_levels(tmp_path):
+    sales = seasonal(40).to_period()
+    Forecaster(window=1, seed=0).fit(sales).save(tmp_path / "model.json")
+    forecaster = Forecaster.load(tmp_path / "model.json")
+    table = forecaster.forecast(3, [80, 95])
+    pd.testing.assert_index_equal(table.index, pd.period_range("2003-05", periods=3, freq="M"))
+    assert (np.diff(table[["lo-95", "lo-80", "forecast", "hi-80", "hi-95"]]) > 0).all()
+    assert forecaster.forecast(3, level=0.8)["upper"].tolist() == table["hi-80"].tolist()
+    assert forecaster.backtest(sales, 2).index.equals(sales.index[-2:])
+
+
+def test_scikit_learn_can_clone_it():
+    from sklearn.base import clone
+
+    forecaster = Forecaster(season=(48, 336), holidays="US").set_params(window=(2, 5))
+    assert clone(forecaster).get_params() == forecaster.get_params()
+    for mistake in {"windows": 3}, {"seed": 1, "window": 0}:
+        with pytest.raises(ValueError, match="window"):
+            forecaster.set_params(**mistake)
+    assert (forecaster.window, forecaster.seed) == ((2, 5), None)

@@ -1,7 +1,7 @@
 """From the fittest network to a forecast worth trusting: cross-validate it, average it, and shrink it to a line."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from typing import Self
 
@@ -20,6 +20,7 @@ _WANDERING_CRITICAL_VALUE = 15.0  # a wandering series' past says less about its
 _MIN_EXAMPLES_FOR_TRUST = 10
 _NEARLY_FULL_TRUST = 0.9  # above this the autoregression is dropped, and with it the lags that only it reads
 _NEGLIGIBLE_SQUARES = 1e-12  # a sum of squares that is only rounding error
+_ROWS_PER_LAG = 2  # at least, for an autoregression of some of the rows
 _MIN_RESIDUAL_SHARE = 0.05  # of 1 - leverage, so that an outlying example's residual stays finite
 
 
@@ -63,6 +64,13 @@ class Committee:
         return cls((genes,), trust=1.0, coefficients=np.zeros(1), error=_recent_rms(residuals[held_out], view))
 
     @classmethod
+    def linear(cls, view: View, max_lags: int) -> Self:
+        """Return the one-step autoregression, without any network."""
+        max_lags = min(max_lags, max(1, int(view.observed.sum()) // _ROWS_PER_LAG))
+        coefficients = _autoregress(view, max_lags, 1)[0] if view.observed[max_lags:].any() else np.zeros(1)
+        return cls((), trust=0.0, coefficients=coefficients, error=0.0)
+
+    @classmethod
     def from_json(cls, fields: Json) -> Self:
         """Return the committee that was saved as these fields."""
         networks = tuple(map(Genes.from_json, fields["networks"]))
@@ -72,6 +80,10 @@ class Committee:
     def members(self) -> tuple[Genes, ...]:
         """One network from each round of folds."""
         return self.networks[::N_FOLDS]
+
+    def without_fold(self, fold: int) -> Self:
+        """Return the committee of those networks that were not trained on this fold."""
+        return replace(self, networks=self.networks[fold::N_FOLDS])
 
     def cells(self, target: int) -> list[Cell]:
         """Return the cells that it reads, the autoregression's first."""

@@ -104,6 +104,11 @@ def interval_columns(level: Level, bounds: Bounds) -> dict[str, np.ndarray]:
     return lowers | uppers
 
 
+def check_levels(level: Level) -> None:
+    """Raise the `ValueError` that `interval_columns` would."""
+    interval_columns(level, lambda _: (np.zeros(0), np.zeros(0)))
+
+
 def _as_share(level: float) -> float:
     level = checks.number("each level", level, LEVEL_RANGE[0], 100 * LEVEL_RANGE[1])
     return level / 100 if level >= 1 else level

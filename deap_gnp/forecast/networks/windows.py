@@ -9,7 +9,7 @@ import numpy as np
 from deap_gnp.forecast.genome import Genes
 from deap_gnp.forecast.networks.problem import Limits
 from deap_gnp.forecast.networks.screening import screen
-from deap_gnp.forecast.series.gaps import Absent, TooFewRows, regularise
+from deap_gnp.forecast.series.gaps import Absent, RegularTable, TooFewRows, regularise
 from deap_gnp.forecast.series.reading import Data, as_table, find_target
 from deap_gnp.forecast.series.view import Cell, Scaling, View
 from deap_gnp.support import checks, tables
@@ -81,7 +81,7 @@ class Windows:
 
     def __init__(
         self,
-        data: Data,
+        data: Data | RegularTable,
         target: Hashable = None,
         *,
         window: Span | None = None,
@@ -92,9 +92,11 @@ class Windows:
     ) -> None:
         self.paper = checks.choice("preset", preset, (None, "paper")) == "paper"
         notes: list[str] = []
-        table = as_table(data, notes, [target])
-        target = find_target(table, target)
-        table, self.calendar = regularise(table, target, absent, notes)
+        if not isinstance(data, RegularTable):
+            table = as_table(data, notes, [target])
+            target = find_target(table, target)
+            data = regularise(table, target, absent, notes)
+        table, self.calendar = data
         self.columns = table.columns.tolist()
         self.target = self.columns.index(target)
         self.values = table.to_numpy(copy=True)
@@ -106,7 +108,7 @@ class Windows:
         self.season = self.calendar.season(n_rows) if season is None else checks.whole("season", season, 1)
         self.clock = None if absent == "skip" else self.calendar.local_clock(n_rows, self.season)
         self.horizons = as_range("horizon", horizon, MAX_HORIZON)
-        self.windows = as_range("window", window or (1, _usual_window(n_rows, self.season)), MAX_WINDOW)
+        self.windows = as_range("window", window or (1, usual_window(n_rows, self.season)), MAX_WINDOW)
         if len(self.columns) * self.windows[-1] > MAX_CELLS:
             raise ValueError(f"columns x window may be at most {MAX_CELLS:,}: give fewer columns or a shorter window")
         self.n_training_rows = self._count_training_rows()
@@ -236,7 +238,7 @@ def as_range(name: str, span: Span, limit: int) -> range:
     return range(low, high + 1)
 
 
-def _usual_window(n_rows: int, season: int | None) -> int:
+def usual_window(n_rows: int, season: int | None) -> int:
     """Enough for a season, and more for a longer series, but never more than a fifth of the rows."""
     for_length = round(_LAGS_PER_TENFOLD * np.log10(n_rows))
     for_season = min((season or 0) + 1, _MAX_SEASONAL_WINDOW)

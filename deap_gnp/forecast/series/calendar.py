@@ -112,6 +112,24 @@ class Calendar:
             return rows_in_day if rows_in_day <= min(n_rows // 2, _MAX_SEASON) else None
         return {DAY: 7, WEEK: _WEEKS_IN_YEAR}.get(self._duration)
 
+    @property
+    def rows_in_week(self) -> int | None:
+        """How many rows each week has, if a row is a day or shorter."""
+        if self.open_times:
+            return len(self.open_times)
+        return WEEK // self._duration if 0 < self._duration <= DAY and DAY % self._duration == 0 else None
+
+    @property
+    def rows_in_day(self) -> int:
+        """How many rows an open day has on average; 1 if a row is longer."""
+        n_days = len({time // DAY for time in self.open_times}) if self.open_times else len(grids.WEEKDAYS)
+        return max(1, (self.rows_in_week or 0) // n_days)
+
+    @property
+    def is_coarser_than_days(self) -> bool:
+        """Whether a row stands for more than a day."""
+        return not self.open_times and not 0 < self._duration <= DAY
+
     def local_clock(self, n_rows: int, season: int | None) -> grids.LocalClock | None:
         """Return the clock that a season of whole days follows, if so many rows up to the last go by elapsed time."""
         if not self.zone or not season or not isinstance(self.grid, grids.DurationGrid):

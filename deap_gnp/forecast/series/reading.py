@@ -110,6 +110,14 @@ def find_target(table: pd.DataFrame, target: Hashable) -> Hashable:
     raise ValueError(f"{cause}: the target may be {', '.join(map(repr, columns))}")
 
 
+def period_frequency(data: Data) -> str | None:
+    """Return the frequency of the pandas periods that are the data's index or one of its columns, if there are any."""
+    if not isinstance(data, pd.Series | pd.DataFrame):
+        return None
+    kinds = [data.index.dtype, *pd.DataFrame(data).dtypes]
+    return next((pd.PeriodIndex([], dtype=kind).freqstr for kind in kinds if isinstance(kind, pd.PeriodDtype)), None)
+
+
 def spell(time: object) -> str:
     """Return a row's time as a message gives it."""
     return str(time).removesuffix(" 00:00:00")

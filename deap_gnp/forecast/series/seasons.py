@@ -1,4 +1,4 @@
-"""A fixed seasonal pattern, taken out of a series before it is forecast and put back after."""
+"""A seasonal pattern, taken out of a series before it is forecast and put back after."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -26,11 +26,15 @@ class Seasons:
         effects: For each phase, a term or the log of a factor. A single 0 means that there is no season.
         multiplicative: Whether they are factors.
         clock: The clock by which phases are counted, if it may be put forward or back.
+        changes: If the pattern changes, what each fitted cycle adds to `effects`. Later cycles keep the last one's.
+        last_row: The row with which the last of those cycles ends.
     """
 
     effects: np.ndarray
     multiplicative: bool
     clock: LocalClock | None = None
+    changes: np.ndarray | None = None
+    last_row: int = 0
 
     @classmethod
     def fit(cls, values: np.ndarray, period: int | None, clock: LocalClock | None = None) -> Self:
@@ -60,7 +64,8 @@ class Seasons:
     def from_json(cls, fields: Json) -> Self:
         """Return the pattern that was saved as these fields."""
         clock = LocalClock(**fields["clock"]) if fields.get("clock") else None
-        return cls(np.array(fields["effects"]), fields["multiplicative"], clock)
+        changes = np.array(fields["changes"]) if fields.get("changes") else None
+        return cls(np.array(fields["effects"]), fields["multiplicative"], clock, changes, fields.get("last_row", 0))
 
     def remove(self, values: np.ndarray, first_row: int = 0) -> np.ndarray:
         """Take the pattern out of consecutive values."""
@@ -73,21 +78,39 @@ class Seasons:
         return values * np.exp(effects) if self.multiplicative else values + effects
 
     def find_phase(self, values: np.ndarray) -> int:
-        """Return the phase of the first value: the one that leaves the smoothest series."""
-        return min(range(len(self.effects)), key=lambda row: np.nansum(np.diff(self.remove(values, row)) ** 2))
+        """Return a row, no earlier than `last_row`, at whose phase the first value leaves the smoothest series."""
+        rows = range(self.last_row, self.last_row + len(self.effects))
+        return min(rows, key=lambda row: np.nansum(np.diff(self.remove(values, row)) ** 2))
+
+    def phases(self, rows: np.ndarray) -> np.ndarray:
+        """Return each row's place in the cycle."""
+        return phases_of(rows, len(self.effects), self.clock)
+
+    def cycles_back(self, rows: np.ndarray) -> np.ndarray:
+        """Return how many whole cycles lie between each row and `last_row`."""
+        return (self.last_row - rows) // len(self.effects)
 
     def _at(self, rows: np.ndarray) -> np.ndarray:
-        return self.effects[_phases(rows, len(self.effects), self.clock)]
+        phases = self.phases(rows)
+        if self.changes is None:
+            return self.effects[phases]
+        cycles_back = np.clip(self.cycles_back(rows), 0, len(self.changes) - 1)
+        return self.effects[phases] + self.changes[-1 - cycles_back, phases]
+
+
+def moving_average(values: np.ndarray, period: int) -> np.ndarray:
+    """Return the mean of one cycle around each row, but for half a cycle of rows at either end."""
+    weights = np.ones(period) / period
+    if period % 2 == 0:
+        weights = np.convolve(weights, [0.5, 0.5])  # so that the average is centred on a row
+    return np.convolve(values, weights, "valid")
 
 
 def decompose(values: np.ndarray, period: int, clock: LocalClock | None = None) -> tuple[np.ndarray, float]:
     """Return each phase's mean distance from a centred moving average, and the variance around those means."""
-    weights = np.ones(period) / period
-    if period % 2 == 0:
-        weights = np.convolve(weights, [0.5, 0.5])  # so that the average is centred on a row
     rows = np.arange(period // 2, len(values) - period // 2)
-    detrended = values[rows] - np.convolve(values, weights, "valid")
-    phases = _phases(rows, period, clock)
+    detrended = values[rows] - moving_average(values, period)
+    phases = phases_of(rows, period, clock)
     means = _mean_by_phase(detrended, phases, period)
     noise = ((detrended - means[phases]) ** 2).sum() / (len(rows) - period)
     return means - means.mean(), float(noise)
@@ -111,7 +134,8 @@ def _strength(values: np.ndarray, period: int) -> float:
     return float(1 - residuals.var(ddof=period) / max(changes.var(ddof=1), TINY))
 
 
-def _phases(rows: np.ndarray, period: int, clock: LocalClock | None) -> np.ndarray:
+def phases_of(rows: np.ndarray, period: int, clock: LocalClock | None) -> np.ndarray:
+    """Return each row's place in a cycle, by the clock if there is one."""
     return (clock.recount(rows) if clock else rows) % period
 
 
