@@ -150,7 +150,7 @@ class Wording:
             key: The same in every process for wordings that speak alike, and different for all others.
         """
         self.key = key
-        SHARED_WORDINGS.setdefault(key, self)
+        self._shared = SHARED_WORDINGS.setdefault(key, self)  # an earlier twin must live as long as this one
 
 
 PLAIN = Wording()

@@ -15,6 +15,7 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace results th
 
 _LOCK = ".deap-gnp.lock"
 _REPORT = "report.html"
+_SCRIPT = "report-charts.js"  # which the pages of several instruments share
 _MODELS = ("model.json", "live_model.json")
 # Users have tables of these names too, so ours are known by a part of their header.
 _TABLES = {
@@ -57,6 +58,9 @@ def remove_former_results(folder: Path) -> None:
     """Remove what an earlier run of any command wrote, and nothing else. Call it once the new results are ready."""
     for subfolder in _instrument_folders(folder):
         _remove_models_and_tables(subfolder)
+        if _SCRIPT in _head(subfolder / _REPORT):  # an instrument's own page, and not a user's
+            (subfolder / _REPORT).unlink()
+            (folder / _SCRIPT).unlink(missing_ok=True)
         if not any(subfolder.iterdir()):
             subfolder.rmdir()
     _remove_models_and_tables(folder)

@@ -24,6 +24,7 @@ from deap_gnp.cli.universe import Top, read_panel, trade_universe
 if TYPE_CHECKING:
     import pandas as pd
 
+    from deap_gnp.trading import Trader
     from deap_gnp.trading.analysis.study import Study
 
 _RULES_SHOWN = 2
@@ -98,7 +99,7 @@ def trade(
         say_json(document)
         return
     _show(study)
-    say(verdict)
+    say(f"{study.against_holding}\n{verdict}")
     if out:
         say(f"The report is {out / 'report.html'}")
 
@@ -113,17 +114,30 @@ def _closed_bars(name: str, prices: "pd.DataFrame") -> "pd.DataFrame":
 
 
 def _show(study: "Study") -> None:
-    from deap_gnp.trading.analysis.study import how_to_read
+    from deap_gnp.trading.analysis.study import SUMMARY_NOTE
 
     say(study.model.conditions_text() + "\n")
-    for name, result in study.results.items():
+    name, result = next(iter(study.results.items()))
+    if study.portfolio is None:
         say(f"{name}\nTraining: {result.train.span}\nTest:     {result.test.span}{study.note}")
         say_table(result.table())
-        if not study.one_rule or name == list(study.results)[-1]:
-            say(result.trader.rules(most=_RULES_SHOWN) + "\n")
-            if len(result.trader.members_) > _RULES_SHOWN:
-                say(f"These are the {_RULES_SHOWN} leading rules. The report, which --out writes, has more.\n")
-    say("\n".join(how_to_read(result.trader)) + "\n")
-    if study.portfolio:
-        say("Equal-weight portfolio, in the test")
-        say_table(study.portfolio.table())
+        _show_rules(result.trader)
+        return
+    say(f"Each instrument, in the test. {SUMMARY_NOTE}")
+    say_table(study.summary())
+    say("Equal-weight portfolio, in the test")
+    say_table(study.portfolio.table())
+    if study.one_rule:
+        _show_rules(result.trader)
+    else:
+        say("Each instrument has rules of its own. The report, which --out writes, has them.\n")
+
+
+def _show_rules(trader: "Trader") -> None:
+    from deap_gnp.trading.analysis.study import how_to_read
+
+    say(trader.rules(most=_RULES_SHOWN))
+    say("\n".join(how_to_read(trader)))
+    if len(trader.members_) > _RULES_SHOWN:
+        say(f"These are the {_RULES_SHOWN} leading rules. The report, which --out writes, has more.")
+    say("")

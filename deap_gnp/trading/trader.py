@@ -318,7 +318,7 @@ class Trader:
         return self.model.importance()
 
     def rules(self, most: int | None = None) -> str:
-        """Put the rules into words.
+        """Put the rules into a trader's words: when each buys and sells, and what it has learnt.
 
         Args:
             most: Show only so many, those with the largest shares of the vote.

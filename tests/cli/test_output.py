@@ -1,5 +1,7 @@
 import json
+import re
 import shutil
+from urllib.parse import unquote
 
 import pytest
 
@@ -64,3 +66,18 @@ def test_signal_stops_on_another_instrument_unless_asked(command, file, tmp_path
     datasets.load_prices("IBM").iloc[:240].to_csv(file)
     assert command("signal", tmp_path / "out/model.json", file)[0] == 2
     assert "not on these prices" in command("signal", tmp_path / "out/model.json", file, "--other-instrument")[1]
+
+
+def test_several_files_get_one_table_that_links_to_each_ones_report(command, file, tmp_path):
+    out = tmp_path / "out"
+    other = shutil.copy(file, tmp_path / "a #<b>.csv")
+    printed = command("trade", file, other, "--one-rule", "--out", out, *QUICK)[1]
+    assert printed.count("Worst drawdown") == 1
+    summary = (out / "report.html").read_text("utf-8").rpartition("</head>")[2]
+    links = [unquote(link) for link in re.findall('href="(.*?)"', summary)]
+    assert links == ["./prices/report.html", "./a #<b>/report.html"]
+    assert "<b>" not in summary
+    for link in links:
+        page = (out / link).read_text("utf-8")
+        assert all(text in page for text in ("having tried 2", "Each year of the test", "95% interval"))
+        assert (out / link).parent.joinpath(re.search('<script src="(.*?)"', page)[1]).is_file()

@@ -40,10 +40,14 @@ def test_networks_keep_their_own_markets_units_however_they_are_made(market, pri
         gnp.from_json(gnp.to_json(parents[0]), market.nodeset),
         gnp.evolve(market, max_evaluations=50, seed=0).best,
     ]
-    assert [str(network) for network in networks] == [market.rules(network) for network in networks]
+    assert [str(network) for network in networks] == [
+        gnp.to_text(network, market.nodeset.wording) for network in networks
+    ]
     stranger = gnp.genRandom(other.nodeset)
     assert stranger.vocabulary is parents[0].vocabulary
-    assert str(stranger) == other.rules(stranger) != market.rules(stranger)
+    assert (
+        str(stranger) == gnp.to_text(stranger, other.nodeset.wording) != gnp.to_text(stranger, market.nodeset.wording)
+    )
 
 
 def test_a_small_pickle_prints_in_units_in_a_process_without_the_market(market, tmp_path):
@@ -60,7 +64,7 @@ print(pickle.loads(pickle.dumps(network)))
 network.genes["cuts"] /= 2
 assert "(raw gene)" in str(network)
 """
-    assert python(code).strip() == market.rules(network).strip()
+    assert python(code).strip() == gnp.to_text(network, market.nodeset.wording).strip()
 
 
 def test_the_node_table_counts_visits_to_the_chosen_subnodes():

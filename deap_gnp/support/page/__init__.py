@@ -1,7 +1,7 @@
-"""One HTML page that works offline, and the charts that go in it. Both applications use these."""
+"""HTML pages that work offline, and the charts that go in them. Both applications use these."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 import jinja2
@@ -18,6 +18,7 @@ GREY = "#8a94a0"
 GREEN = "#1a9850"
 RED = "#d73027"
 MAX_POINTS = 3_000  # in a line: a few for each pixel of the page's width
+_SCRIPT = "report-charts.js"
 _CHART_HEIGHT = 320  # pixels, unless a figure has its own
 
 
@@ -35,19 +36,47 @@ class Section(NamedTuple):
     note: str = ""
 
 
-def write(path: Path, title: str, verdict: str, sections: Iterable[Section]) -> None:
-    """Write a page that holds all that it needs. Every text is escaped.
+class Link(NamedTuple):
+    """The label of a table's row that leads to another page."""
+
+    text: str
+    path: str  # from this page's folder, with forward slashes
+
+
+def write(
+    path: Path,
+    title: str,
+    verdict: str,
+    sections: Iterable[Section],
+    heading: str | None = None,
+    parent: Link | None = None,
+) -> None:
+    """Write a page. Every text is escaped.
 
     Args:
         path: The file.
-        title: The page's heading.
-        verdict: The conclusion, which stands first.
+        title: The page's name.
+        verdict: The conclusion, which stands first. Each line is a paragraph.
         sections: What follows it.
+        heading: What the page shows in place of a long title.
+        parent: The page that leads to this one. Without one, the page holds all that it needs. With one, it shares
+            the megabytes of script that `write_script` has put beside that page.
     """
     template = jinja2.Template(Path(__file__).with_name("page.html").read_text("utf-8"), autoescape=True)
-    shown = [(section, _picture(section.content)) for section in sections]
-    page = template.render(title=title, verdict=verdict, sections=shown, plotly=Markup(get_plotlyjs()))
+    page = template.render(
+        title=title,
+        heading=heading or title,
+        verdict=verdict,
+        sections=[(section, _picture(section.content)) for section in sections],
+        parent=parent,
+        script=PurePosixPath(parent.path).with_name(_SCRIPT) if parent else Markup(get_plotlyjs()),
+    )
     storage.write(path, page)
+
+
+def write_script(folder: Path) -> None:
+    """Write the script that draws the charts of the pages whose parent is in this folder."""
+    storage.write(folder / _SCRIPT, get_plotlyjs())
 
 
 def _picture(content: object) -> Markup | None:
@@ -56,8 +85,8 @@ def _picture(content: object) -> Markup | None:
         return Markup(f'<div class="drawing">{content.svg}</div>')
     if not isinstance(content, go.Figure):
         return None
-    legend = {"orientation": "h", "y": 1.12}
-    content.update_layout(template="plotly_white", margin={"l": 60, "r": 20, "t": 20, "b": 40}, legend=legend)
+    legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
+    content.update_layout(template="plotly_white", margin={"l": 10, "r": 10, "t": 20, "b": 30}, legend=legend)
     options = {"full_html": False, "include_plotlyjs": False, "config": {"displayModeBar": False}}
     return Markup(content.to_html(default_height=f"{content.layout.height or _CHART_HEIGHT}px", **options))
 

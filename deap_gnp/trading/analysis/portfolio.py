@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from deap_gnp.trading.simulation.backtest import FIGURES, Backtest, figures_text
-from deap_gnp.trading.simulation.ledger import Ledger
+from deap_gnp.trading.simulation.contrast import Contrast
+from deap_gnp.trading.simulation.ledger import YEAR, Ledger
 from deap_gnp.trading.simulation.measures import Measures
 from deap_gnp.trading.simulation.significance import LEVEL, holm, ready_made_caveats, timing_p_value, verdict
 
@@ -21,6 +22,7 @@ class Portfolio:
         equity: The value of all the accounts together, at each bar's close.
         buy_and_hold: The same for buy-and-hold.
         stats: The figures that a `Backtest` has.
+        against_holding: As a `Backtest` has it.
         p_value: Of all the timing taken together; None if any test overlaps its training.
         p_values: Each instrument's own, raised by Holm's method to allow for having tried several.
 
@@ -42,7 +44,9 @@ class Portfolio:
         members = list(tests.values())
         self.equity = _average(members, "equity")
         self.buy_and_hold = _average(members, "buy_and_hold")
-        self.stats = _joint_stats(members, np.stack([self.equity, self.buy_and_hold]))
+        measures = _joint_measures(members, self.equity, self.buy_and_hold)
+        self.stats = _joint_stats(members, measures)
+        self.against_holding = Contrast.of(measures)
         self._notes = [f"{name}: {note}" for name, test in tests.items() for note in test.ruin_notes]
         self._notes += ready_made_caveats([column for test in members for column in test.ready_made])
         self.p_value: float | None = None
@@ -68,11 +72,18 @@ class Portfolio:
         return figures_text(self.stats)
 
 
-def _joint_stats(tests: list[Backtest], curves: np.ndarray) -> pd.Series:
-    """Return the figures of the joint equity and buy-and-hold curves, with the trades of all the tests."""
+def _joint_measures(tests: list[Backtest], equity: pd.Series, buy_and_hold: pd.Series) -> Measures:
+    curves = np.stack([equity, buy_and_hold])
     no_trades = np.zeros_like(curves)
+    terms = tests[0].terms
+    years = (equity.index.to_series().diff() / YEAR).fillna(0).to_numpy()
     yearly_bars = max(test.yearly_bars for test in tests)
-    measures = Measures(Ledger(shares=no_trades, equity=curves, closed=no_trades), tests[0].terms.cash, yearly_bars)
+    book = Ledger(shares=no_trades, equity=curves, closed=no_trades)
+    return Measures(book, terms.cash, yearly_bars, terms.interest_rate * years)
+
+
+def _joint_stats(tests: list[Backtest], measures: Measures) -> pd.Series:
+    """Return the figures of the joint equity and buy-and-hold curves, with the trades of all the tests."""
     stats = pd.Series(np.ravel([measures[name] for name in FIGURES]), tests[0].stats.index)
     each = pd.DataFrame([test.stats for test in tests])
     for prefix in "", "buy_and_hold_":

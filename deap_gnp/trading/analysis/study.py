@@ -9,8 +9,9 @@ import pandas as pd
 
 from deap_gnp.support import storage
 from deap_gnp.support.parallel import Progress, spread
+from deap_gnp.trading.analysis.breakdown import trading_figures
 from deap_gnp.trading.analysis.portfolio import Portfolio
-from deap_gnp.trading.analysis.validation import first_test_bar, shuffle_test, walk_folds
+from deap_gnp.trading.analysis.validation import first_test_bar, fold_edges, shuffle_test, walk_folds
 from deap_gnp.trading.simulation.backtest import Backtest
 from deap_gnp.trading.simulation.bets import FullFeedback
 from deap_gnp.trading.simulation.significance import holm
@@ -19,31 +20,32 @@ from deap_gnp.trading.trader import Trader
 
 RULES_KEPT = 5  # in the report and the JSON; the model file has them all
 
+SUMMARY_NOTE = "Each p-value is raised to allow for having tried them all. One under 0.05 is evidence of an edge."
+_SUMMARY = {
+    "return": ("Return", "{:+z.1%}"),
+    "buy_and_hold_return": ("Holding's\nreturn", "{:+z.1%}"),
+    "sharpe": ("Sharpe\nratio", "{:z.2f}"),
+    "buy_and_hold_sharpe": ("Holding's\nSharpe", "{:z.2f}"),
+    "trades": ("Trades", "{:,.0f}"),
+}
+
 _WALK = (
     "On each bar a rule follows the arrows, answering questions about the indicators, until it meets an action. "
     "On the next bar it carries on from there."
 )
 _PERIODS = "RSI(5) means the RSI over 5 bars."
-_VOLATILITIES = "One volatility is the usual size of a recent bar's move."
-_LEARNT_BETS = (
-    'An action is a bet. "learn quickly: buy, expecting +0.13" is one that has learnt to expect a return of +0.13 '
-    "volatilities from the next bar. That was when training ended: it goes on learning, and may change sides."
-)
+_AVERAGE = "Each signal is a bet on the next bar's return, and the position follows the average of the rules' bets."
+_LEARNING = "The rules go on learning after training, so an action may come to change sides."
 _NO_QUESTION = "Rule 1 asks nothing: it leads because no rule that asks did clearly better in training."
-_AVERAGE = (
-    "The rules' bets are averaged, and the position follows that average where this is likely to repay the costs."
-)
 
 
 def how_to_read(trader: Trader) -> list[str]:
     """Return what a newcomer must know in order to read a fitted trader's rules."""
-    sentences = [_WALK] if trader.method == "gnp" else []
     if not trader.setup.bets:
-        return [*sentences, _PERIODS]
-    sentences.append(f"{_PERIODS} {_VOLATILITIES}")
+        return [_WALK, _PERIODS] if trader.method == "gnp" else [_PERIODS]
+    sentences = [_AVERAGE]
     if trader.method == "gnp" and isinstance(trader.sarsa, FullFeedback):
-        sentences.append(_LEARNT_BETS)
-    sentences.append(_AVERAGE)
+        sentences.append(_LEARNING)
     if len(trader.members_) > 1 and not trader.committee.voters[0].indicators(trader.setup):
         sentences.append(_NO_QUESTION)
     return sentences
@@ -55,6 +57,7 @@ class Result(NamedTuple):
     trader: Trader
     train: Backtest
     test: Backtest
+    fold_starts: tuple[pd.Timestamp, ...]  # the first date of each part of the test that has a rule of its own
 
     def table(self) -> pd.DataFrame:
         """Return the figures of training and of the test, side by side as text."""
@@ -67,8 +70,9 @@ class Result(NamedTuple):
             name: {"from": part.bars.index[0], "to": part.bars.index[-1], **part.stats.to_dict()}
             for name, part in (("train", self.train), ("test", self.test))
         }
+        evidence = {"against_holding": self.test.against_holding.to_json(), "trading": trading_figures(self.test)}
         rules = self.trader.rules(most=RULES_KEPT)
-        return {"verdict": self.test.verdict, "p_value": self.test.p_value, **spans, "rules": rules}
+        return {"verdict": self.test.verdict, "p_value": self.test.p_value, **spans, **evidence, "rules": rules}
 
 
 class Study:
@@ -116,11 +120,22 @@ class Study:
             else:
                 test, fitted = walk_folds(model.variant(f"walk-{name}"), prices, folds, start, rolling, progress)
             train = fitted[0].backtest(training[name], fitted[0].setup.first_trained)
-            self.results[name] = Result(fitted[-1], train, test)
+            edges = fold_edges(prices, len(training[name]), folds or 1)
+            self.results[name] = Result(fitted[-1], train, test, tuple(prices.index[edges[:-1]]))
         tests = {name: result.test for name, result in self.results.items()}
         self.portfolio = Portfolio(tests) if len(tests) > 1 else None
         judged = self.portfolio or next(iter(tests.values()))
         self.verdict = judged.verdict
+        self.against_holding = judged.against_holding
+
+    def summary(self) -> pd.DataFrame:
+        """Return a row of text for each of several instruments, with the figures of its test."""
+        assert self.portfolio
+        stats = pd.DataFrame({name: result.test.stats for name, result in self.results.items()}).T
+        table = pd.DataFrame({label: stats[name].map(form.format) for name, (label, form) in _SUMMARY.items()})
+        if self.portfolio.p_values:
+            table["p-value"] = [f"{p_value:.3f}" for p_value in self.portfolio.p_values.values()]
+        return table
 
     def fit(self, name: str, tables: Mapping[str, pd.DataFrame], progress: Progress) -> dict[str, Trader]:
         """Return a fitted trader for each table. `name` keeps this stage's checkpoints apart from the others'."""
@@ -147,11 +162,11 @@ class Study:
             files[name]["p_value_among_all"] = p_value
             del files[name]["verdict"]
         whole = {"verdict": self.verdict, "p_value": self.portfolio.p_value, "test": self.portfolio.stats.to_dict()}
-        return whole | {"files": files} | settings
+        return whole | {"against_holding": self.against_holding.to_json(), "files": files} | settings
 
     def write(self, folder: Path, live: Mapping[str, Trader]) -> None:
         """Write each instrument's model, trades and equity, in a folder of its own if there are several."""
-        for name, (trader, _, test) in self.results.items():
+        for name, (trader, _, test, _) in self.results.items():
             own = folder / name if self.portfolio else folder
             own.mkdir(parents=True, exist_ok=True)
             trader.save(own / "model.json")

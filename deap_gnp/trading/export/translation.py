@@ -3,15 +3,12 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from deap_gnp.engine.genes import JUDGMENT
 from deap_gnp.formats.outline import frozen_genes, outline
 from deap_gnp.network import Network
-from deap_gnp.support.quantiles import Quantiles
 from deap_gnp.trading.export.program.betting import Action, BettingCommittee, Learnt, Memory, Question, Rule
 from deap_gnp.trading.export.program.majority import ImxRule, Judgment, MajorityCommittee, Order
-from deap_gnp.trading.indicators.features import _DECIMALS, LEVEL_STEPS, _in_steps
+from deap_gnp.trading.indicators.features import threshold
 from deap_gnp.trading.indicators.standard import Indicator
 from deap_gnp.trading.search.strategy import Strategy
 from deap_gnp.trading.simulation import imx_world
@@ -51,31 +48,6 @@ def majority_committee(committee: Committee) -> MajorityCommittee:
     """
     rules = [_imx_rule(*member) for member in _members(committee)]
     return MajorityCommittee(rules, [state.position for state in committee.states])
-
-
-def threshold(quantiles: Quantiles, cut: float) -> float:
-    """Return the highest value of an indicator that is not above a cut: infinite if all values lie on one side.
-
-    Indicators are rounded before they are judged, so a search among the rounded values finds it exactly.
-    """
-    scale = 10.0**_DECIMALS
-
-    def is_above(units: int) -> bool:
-        return bool(_in_steps(quantiles, np.array(units / scale)) > cut * LEVEL_STEPS)
-
-    low = math.floor(quantiles.values[0] * scale) - 1
-    high = math.ceil(quantiles.values[-1] * scale) + 1
-    if is_above(low):
-        return -math.inf
-    if not is_above(high):
-        return math.inf
-    while high - low > 1:  # `bisect` takes no range of more than 63 bits, which a volume can span
-        middle = (low + high) // 2
-        if is_above(middle):
-            high = middle
-        else:
-            low = middle
-    return low / scale
 
 
 def _members(committee: Committee) -> list[tuple[Network, float, list[RuleState]]]:

@@ -1,5 +1,6 @@
 """From indicators to what a judgment node sees: a level, or the paper's section and importance index (IMX)."""
 
+import math
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -118,6 +119,31 @@ class Features:
         for number, indicator in enumerate(self.indicators):
             if used is None or indicator.name in used:
                 yield number, indicator, known_at_opens(indicator, bars, first)
+
+
+def threshold(quantiles: Quantiles, cut: float) -> float:
+    """Return the highest value of an indicator that is not above a cut: infinite if all values lie on one side.
+
+    Indicators are rounded before they are judged, so a search among the rounded values finds it exactly.
+    """
+    scale = 10.0**_DECIMALS
+
+    def is_above(units: int) -> bool:
+        return bool(_in_steps(quantiles, np.array(units / scale)) > cut * LEVEL_STEPS)
+
+    low = math.floor(quantiles.values[0] * scale) - 1
+    high = math.ceil(quantiles.values[-1] * scale) + 1
+    if is_above(low):
+        return -math.inf
+    if not is_above(high):
+        return math.inf
+    while high - low > 1:  # `bisect` takes no range of more than 63 bits, which a volume can span
+        middle = (low + high) // 2
+        if is_above(middle):
+            high = middle
+        else:
+            low = middle
+    return low / scale
 
 
 def known_at_opens(indicator: Indicator, bars: pd.DataFrame, first: int) -> np.ndarray:

@@ -39,7 +39,7 @@ class Genome(list[float]):
         """Return the names of those with a weight."""
         return set(self._weights(setup))
 
-    def describe(self, setup: Setup) -> str:
+    def describe(self, setup: Setup, state: RuleState) -> str:
         """Return the weighted mean and its thresholds."""
         total = sum(map(abs, self[:-2]))
         terms = [f"{weight / total:+.2f} x IMX of {name}" for name, weight in self._weights(setup).items()]
@@ -88,7 +88,7 @@ class Tree(gp.PrimitiveTree):
         """Return the names of those in its leaves."""
         return {setup.features.indicators[node.value[0]].name for node in self if not node.arity}
 
-    def describe(self, setup: Setup) -> str:
+    def describe(self, setup: Setup, state: RuleState) -> str:
         """Return its condition in words."""
 
         def words(nodes: Iterator[Any]) -> str:

@@ -15,6 +15,7 @@ from deap_gnp.network import Network
 from deap_gnp.nodes import Vocabulary, Wording
 from deap_gnp.trading.simulation.bets import BETS
 from deap_gnp.trading.simulation.imx_world import RuleState
+from deap_gnp.trading.simulation.sentences import in_words
 from deap_gnp.trading.simulation.setup import Setup
 from deap_gnp.trading.simulation.simulator import Simulator
 
@@ -82,12 +83,12 @@ class Strategy(NamedTuple):
         tests = [] if self.holding.always else [*tests_in(self.entry), *tests_in(self.exit)]
         return {setup.nodeset.judgments[test.indicator].name for test in tests}
 
-    def describe(self, setup: Setup) -> str:
-        """Return it in words."""
-        return self.words(setup.nodeset.vocabulary, setup.nodeset.wording)
+    def describe(self, setup: Setup, state: RuleState) -> str:
+        """Return it in a trader's words."""
+        return in_words(self.network(setup.nodeset.vocabulary), setup, state)
 
     def words(self, vocabulary: Vocabulary, wording: Wording) -> str:
-        """Return it in these words."""
+        """Return it as its genes have it, which is what an individual prints."""
         action, opposite = ("buy", "sell") if self.holding.buys else ("sell", "buy")
         if self.holding.always:
             return f"always {action}"

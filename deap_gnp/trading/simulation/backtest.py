@@ -8,6 +8,7 @@ import pandas as pd
 
 from deap_gnp.trading.data.prices import date_text
 from deap_gnp.trading.simulation.account import Terms, fill_price
+from deap_gnp.trading.simulation.contrast import Contrast
 from deap_gnp.trading.simulation.ledger import Ledger, Quotes, ledger, ledger_with_journal
 from deap_gnp.trading.simulation.measures import Measures
 from deap_gnp.trading.simulation.significance import ready_made_caveats, timing_p_value, verdict
@@ -152,6 +153,11 @@ class Backtest:
         """The chance that luck alone times the market this well. Training bars get None."""
         return None if self.trained else timing_p_value([self])
 
+    @cached_property
+    def against_holding(self) -> Contrast:
+        """The returns and Sharpe ratios of the rule and of buy-and-hold, with intervals. It prints as sentences."""
+        return Contrast.of(self._measures)
+
     @property
     def verdict(self) -> str:
         """What the p-value means, and anything that qualifies it."""
@@ -182,7 +188,7 @@ class Backtest:
         return figures_text(self.stats)
 
     def __repr__(self) -> str:
-        return f"{self.span}\n{self.terms}\n{self.table()}\n{self.verdict}"
+        return f"{self.span}\n{self.terms}\n{self.table()}\n{self.against_holding}\n{self.verdict}"
 
 
 def _check_positions(positions: np.ndarray, dates: pd.DatetimeIndex, terms: Terms) -> None:

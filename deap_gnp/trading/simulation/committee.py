@@ -17,6 +17,7 @@ from deap_gnp.trading.simulation.betting_world import SETTLING_STEPS, BettingWor
 from deap_gnp.trading.simulation.imx_world import RuleState
 from deap_gnp.trading.simulation.positions import Spells, latch
 from deap_gnp.trading.simulation.rules import Rule, Voter, as_voter
+from deap_gnp.trading.simulation.sentences import footnotes
 from deap_gnp.trading.simulation.setup import Setup
 from deap_gnp.trading.simulation.simulator import Simulator
 
@@ -86,6 +87,11 @@ class Committee:
         """The members' shares of the vote."""
         return np.array([share for _, share in self.members])
 
+    @property
+    def learnt(self) -> list[RuleState]:
+        """Each member's state when training ended, on the last instrument."""
+        return self.states[-1].members if self.states else [{} for _ in self.members]
+
     def after(self, training: Sequence[Simulator]) -> Self:
         """Return the committee as it stands at the end of each instrument's training bars."""
         return replace(self, states=[self.decide(simulator).state for simulator in training])
@@ -118,14 +124,17 @@ class Committee:
     def describe(self, most: int | None = None) -> str:
         """Return the indicators that matter and the rules in words: all, or the `most` with the largest shares."""
         importance = self.importance()
+        texts = [
+            voter.describe(self.setup, state) for voter, state in zip(self.voters[:most], self.learnt, strict=False)
+        ]
         if len(self.members) == 1:
-            text = self.voters[0].describe(self.setup)
-            return text if len(importance) else f"No indicator earned its place in the rule.\n{text}"
-        used = ", ".join(f"{name} {share:.0%}" for name, share in importance.head(_INDICATORS_SHOWN).items())
-        parts = [f"{len(self.members)} rules vote on the position.\nThey consult most: {used or 'nothing'}"]
-        for number, (voter, share) in enumerate(zip(self.voters[:most], self.shares, strict=False), 1):
-            parts.append(f"Rule {number}, with {share:.0%} of the vote:\n{voter.describe(self.setup)}")
-        return "\n\n".join(parts)
+            parts = texts if len(importance) else ["\n".join(["No indicator earned its place in the rule.", *texts])]
+        else:
+            used = ", ".join(f"{name} {share:.0%}" for name, share in importance.head(_INDICATORS_SHOWN).items())
+            parts = [f"{len(self.members)} rules vote on the position.\nThey consult most: {used or 'nothing'}"]
+            for number, (text, share) in enumerate(zip(texts, self.shares, strict=False), 1):
+                parts.append(f"Rule {number}, with {share:.0%} of the vote:\n{text}")
+        return "\n\n".join(filter(None, [*parts, "\n".join(footnotes(self.setup))]))
 
     def _average_bets(self, simulator: Simulator, world: BettingWorld, before: CommitteeState) -> Decision:
         """Keep a running weighted mean, so that only one member's bets are in memory at a time."""

@@ -89,14 +89,14 @@ class Market(Simulator):
             rule: As for `backtest`.
 
         Returns:
-            For a network, a line for each node, with its cuts in the indicators' own units. For several rules, each
-            with its share of the vote.
+            When it buys and when it sells, with what it has learnt on the training bars; for several rules, each with
+            its share of the vote. The paper's networks have a line for each node, as when a network is printed.
 
         Raises:
             ValueError: If it is not a rule.
         """
         committee, training = self._committee(rule)
-        return committee.voters[0].describe(training.setup) if len(committee.members) == 1 else committee.describe()
+        return committee.after([training]).describe()
 
     def for_vocabulary(self, vocabulary: Vocabulary) -> Simulator:
         """Find where a saved network can be played.

@@ -10,6 +10,7 @@ from deap_gnp.formats.outline import questions
 from deap_gnp.formats.text import to_text
 from deap_gnp.network import Network
 from deap_gnp.trading.simulation.imx_world import RuleState
+from deap_gnp.trading.simulation.sentences import in_words
 from deap_gnp.trading.simulation.setup import Setup
 from deap_gnp.trading.simulation.simulator import Simulator
 
@@ -28,8 +29,8 @@ class Voter(Protocol):
     def indicators(self, setup: Setup) -> set[str]:
         """Return the names of those that it reads."""
 
-    def describe(self, setup: Setup) -> str:
-        """Return it in words."""
+    def describe(self, setup: Setup, state: RuleState) -> str:
+        """Return it in words, with what it has learnt in this state."""
 
     def to_data(self) -> object:
         """Return it as a model file holds it."""
@@ -70,9 +71,9 @@ class NetworkVoter:
         """Return the names of those that it can reach."""
         return questions(self.network)
 
-    def describe(self, setup: Setup) -> str:
-        """Return a line for each node."""
-        return to_text(self.network, setup.nodeset.wording)
+    def describe(self, setup: Setup, state: RuleState) -> str:
+        """Return sentences; or, for the paper's networks, whose actions weigh many judgments, a line for each node."""
+        return in_words(self.network, setup, state) if self.bets else to_text(self.network, setup.nodeset.wording)
 
     def to_data(self) -> object:
         """Return its nodes."""

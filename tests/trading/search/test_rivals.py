@@ -93,7 +93,8 @@ def test_individuals_print_and_pickle(market, prices, method):
         individual.fitness.values = toolbox.evaluate(individual)
     for individual, twin in zip(population, pickle.loads(pickle.dumps(population)), strict=True):
         assert (twin, twin.fitness.values) == (individual, individual.fitness.values)
-        assert str(twin) == str(individual) == market.rules(individual)
+        assert str(twin) == str(individual)
+        assert market.rules(twin) == market.rules(individual)
         assert market.backtest(twin, prices).equity.equals(market.backtest(individual, prices).equity)
         assert toolbox.evaluate(toolbox.mutate(twin)[0])
 
@@ -109,7 +110,7 @@ def test_a_process_pool_gives_the_same_run(market, method):
 def test_rivals_run_on_the_papers_market_and_vote_with_networks(market, prices, method):
     paper = trading.Market(prices[:400], preset="paper")
     best = tools.selBest(evolved(method.toolbox(paper)), 1)[0]
-    assert paper.rules(best) == str(best)
+    assert paper.rules(best) == market.rules(best)
     assert paper.backtest(best, prices).terms == paper.setup.terms
     mixed = [method.toolbox(market).individual(), gnp.genSmall(market.nodeset, learning=True)]
     assert len(market.backtest(mixed, prices).positions) == 300
@@ -128,7 +129,9 @@ def test_a_strategy_in_words(market):
     up = strategies.Test(names.index("RSI(5)"), GRID // 2, True, 0)
     was_down = strategies.Test(names.index("move(1)"), GRID // 2, False, 2)
     entry = Join("and", up, Join("or", was_down, up))
-    assert market.rules(Strategy(entry, None, Holding(True, 0, 3))).splitlines() == [
+    assert Strategy(entry, None, Holding(True, 0, 3)).words(
+        market.nodeset.vocabulary, market.nodeset.wording
+    ).splitlines() == [
         "buy for 3 bars when RSI(5) is above 50% and "
         "(move(1) 2 bars ago is up to +0.00 volatilities or RSI(5) is above 50%)",
         "otherwise sell",

@@ -27,7 +27,7 @@ def test_a_traders_fitness_is_that_of_a_users_toolbox(market):
 def test_a_section_between_equal_cuts_is_not_shown(market):
     question = {"function": "RSI(5)", "cuts": [0.5, 0.5], "parameter": 0, "next": [2, 3, 2]}
     network = gnp.build(market.nodeset, {1: question, 2: ("buy", 1), 3: ("sell", 1)})
-    assert market.rules(network).splitlines() == [" 1. RSI(5)? always -> 2", " 2. buy -> 1"]
+    assert str(network).splitlines() == [" 1. RSI(5)? always -> 2", " 2. buy -> 1"]
 
 
 def test_evolution_joins_three_questions_where_that_pays():

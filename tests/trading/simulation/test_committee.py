@@ -91,7 +91,7 @@ def test_a_list_or_a_hall_of_fame_averages_its_bets_and_the_fitter_count_more(pr
     assert market.backtest(best).positions.tolist() == (weights @ bets > 0).tolist()
     assert market.backtest(iter(networks), prices).equity.equals(market.backtest(best, prices).equity)
     assert market.rules(best).startswith("5 rules vote")
-    assert f"Rule 1, with {weights[-1] / weights.sum():.0%} of the vote:\n{networks[-1]}" in market.rules(best)
+    assert f"Rule 1, with {weights[-1] / weights.sum():.0%} of the vote:" in market.rules(best)
 
 
 def test_the_papers_networks_follow_their_majority(prices):
