@@ -109,8 +109,13 @@ def trades_text(trades: pd.DataFrame) -> pd.DataFrame:
         "Return": trades["return"].map("{:+z.2%}".format),
         "Profit": trades["profit"].map("{:+z,.0f}".format),
         "Side": np.where(trades["position"] > 0, "long", "short"),
-        "Entry price": trades["entry_price"].map("{:,.6g}".format),
-        "Exit price": trades["exit_price"].map("{:,.6g}".format),
+        "Entry price": trades["entry_price"].map(_price_text),
+        "Exit price": trades["exit_price"].map(_price_text),
         "Ended by": trades["exit_reason"],
     }
     return pd.DataFrame(columns).set_axis(trades.index + 1)
+
+
+def _price_text(price: float) -> str:
+    """Cents are enough for most shares, but not for currencies."""
+    return f"{price:,.2f}" if price >= 10 else f"{price:#.6g}"

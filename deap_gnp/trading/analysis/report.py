@@ -22,6 +22,7 @@ from deap_gnp.trading.simulation.stages import as_trained
 from deap_gnp.trading.trader import Trader
 
 _INDICATORS_SHOWN = 10
+_LEAST_SHARE = 0.005  # any less would show as 0%
 _TRADES_SHOWN = 1_000
 _LOW_CHART = 220  # pixels
 _WIDE_RANGE = 4.0  # equity that spans more than this factor is drawn on a logarithmic scale
@@ -110,6 +111,7 @@ def _rule_sections(trader: Trader) -> Iterator[Section]:
     yield Section("The leading rules", trader.rules(most=RULES_KEPT), " ".join(how_to_read(trader)))
     yield from _drawing(trader)
     importance = trader.importance().head(_INDICATORS_SHOWN)
+    importance = importance[importance >= _LEAST_SHARE]
     if len(importance):
         note = "In brackets is the period, in bars. A rule may use several, so the shares need not add up."
         yield Section("The indicators used most", importance.map("{:.0%}".format).to_frame("Share of the vote"), note)

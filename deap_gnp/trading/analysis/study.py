@@ -134,7 +134,7 @@ class Study:
         stats = pd.DataFrame({name: result.test.stats for name, result in self.results.items()}).T
         table = pd.DataFrame({label: stats[name].map(form.format) for name, (label, form) in _SUMMARY.items()})
         if self.portfolio.p_values:
-            table["p-value"] = [f"{p_value:.3f}" for p_value in self.portfolio.p_values.values()]
+            table.insert(0, "p-value", [f"{p_value:.3f}" for p_value in self.portfolio.p_values.values()])
         return table
 
     def fit(self, name: str, tables: Mapping[str, pd.DataFrame], progress: Progress) -> dict[str, Trader]:
