@@ -57,6 +57,7 @@ nav:
           - Control risk: guides/risk.md
           - Tell an edge from luck: guides/verdict.md
           - Your own indicators and filters: guides/indicators.md
+          - Pick among many instruments: guides/universe.md
           - Results and daily use: guides/daily-use.md
       - Research:
           - Build the Trader yourself: guides/rebuild-trader.md

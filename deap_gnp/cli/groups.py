@@ -66,7 +66,7 @@ def broker_options(
 def search_options(
     seed: Seed = 0,
     max_evaluations: Annotated[
-        int | None, typer.Option(help="Episodes to simulate in a search; by default 60,000.")
+        int | None, typer.Option(help="Episodes to simulate in a search; by default 60,000, or 6,000 with --top.")
     ] = None,
     checkpoint: CheckpointFolder = None,
 ) -> Keywords:

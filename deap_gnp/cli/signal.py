@@ -10,6 +10,7 @@ from deap_gnp.cli.files import read_instruments, reader_options
 from deap_gnp.cli.groups import Keywords, with_groups
 from deap_gnp.cli.holdings import account_options
 from deap_gnp.cli.ideas import other_options, with_others
+from deap_gnp.cli.universe import read_panel, signal_universe
 
 if TYPE_CHECKING:
     from deap_gnp.trading import Signal, Trader
@@ -38,6 +39,10 @@ def signal(
 
     traders = [trading.Trader.load(path) for path in _model_files(model, files)]
     trader = traders[0]
+    if trader.top:
+        panel = read_panel(trader, files, reading, {"--other": bool(others["files"])})
+        signal_universe(trader, panel, account, closed, as_json)
+        return
     columns = list(dict.fromkeys(column for each in traders for column in each.columns))
     instruments = with_others(read_instruments(files, extra=columns, **reading), others, reading)
     if any(each.conditions() != trader.conditions() for each in traders):

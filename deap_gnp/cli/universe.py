@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
@@ -11,7 +11,7 @@ from deap_gnp.cli.groups import Keywords
 from deap_gnp.cli.output import output_folder, remove_former_results
 
 if TYPE_CHECKING:
-    from deap_gnp.trading import Trader
+    from deap_gnp.trading import Trader, UniverseSignal
     from deap_gnp.trading.analysis.universe_study import UniverseStudy
     from deap_gnp.trading.universe.panel import Panel
 
@@ -71,6 +71,15 @@ def trade_universe(
     _show(study)
     if out:
         say(f"The report is {out / 'report.html'}")
+
+
+def signal_universe(trader: "Trader", panel: "Panel", account: Keywords, closed: bool, as_json: bool) -> None:
+    """Run `signal` for a model with `top`."""
+    advice = cast("UniverseSignal", trader.signal(panel, closed=closed, **account))
+    if as_json:
+        say_json(advice.to_json() | {"settings": trader.conditions()})
+    else:
+        say(f"{advice}\n{trader.conditions_text()}")
 
 
 def _show(study: "UniverseStudy") -> None:

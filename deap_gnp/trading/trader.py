@@ -34,6 +34,7 @@ from deap_gnp.trading.simulation.span import Date
 from deap_gnp.trading.universe import fitting
 from deap_gnp.trading.universe.backtest import UniverseBacktest, backtest_universe
 from deap_gnp.trading.universe.holding import Mandate
+from deap_gnp.trading.universe.live import UniverseSignal, universe_signal
 from deap_gnp.trading.universe.panel import Panel, Universe, as_panel
 from deap_gnp.trading.universe.rule import UniverseRule
 
@@ -56,7 +57,7 @@ class Trader:
         objective: "profit", "sharpe", "sortino", or a function of a `Backtest` to maximise.
         sarsa: How the rules learn. By default it is `FullFeedback()`, in training and afterwards; the paper's preset
             has `Sarsa(scoring="online")`. None is the same search without learning.
-        max_evaluations: The episodes to simulate: by default 60,000; 12,000 with `top`; or the paper's 300 generations.
+        max_evaluations: The episodes to simulate: by default 60,000; 6,000 with `top`; or the paper's 300 generations.
         seed: One seed gives one result.
         n_jobs: How many cores to use; by default all.
         checkpoint: A folder in which `fit` keeps its progress, and from which it resumes.
@@ -226,13 +227,13 @@ class Trader:
 
     def signal(
         self,
-        prices: Instruments,
+        prices: Instruments | Panel,
         *,
         holdings: Holdings | None = None,
         cash: float | None = None,
         other_instrument: bool = False,
         closed: bool = False,
-    ) -> Signal | dict[str, Signal]:
+    ) -> Signal | dict[str, Signal] | UniverseSignal:
         """Say what to hold from the next open, by walking all the bars since training as `backtest` does.
 
         Args:
@@ -244,12 +245,15 @@ class Trader:
 
         Returns:
             The position, the order that gets there, its stops, and why; for several instruments, a dict of those.
+            With `top` it is a `UniverseSignal`, which says what to hold of them all.
 
         Raises:
             ValueError: If the prices are another instrument's, have another size of bar, or lack bars or values that
                 the rules need; or if a holding has no prices, or comes without `cash`.
         """
-        signals = named_signals([self.committee], prices, other_instrument, closed)
+        if isinstance(self.model, UniverseRule):
+            return universe_signal(self.model, as_panel(prices, self.columns), holdings, cash, closed)
+        signals = named_signals([self.committee], cast(Instruments, prices), other_instrument, closed)
         signals = with_orders(signals, holdings, cash, self.terms)
         return next(iter(signals.values())) if isinstance(prices, pd.DataFrame) else signals
 
@@ -283,7 +287,7 @@ class Trader:
     def committee(self) -> Committee:
         """The `model` of a trader without `top`."""
         if isinstance(self.model, UniverseRule):
-            raise ValueError("this cannot go with top: it is for a rule that trades one instrument")
+            raise ValueError("exporting and single-instrument tools cannot go with top, which trades a whole universe")
         return self.model
 
     @property

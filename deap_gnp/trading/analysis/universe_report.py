@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -11,8 +12,10 @@ from deap_gnp.support.page import BLUE, GREY, RED, Section, line
 from deap_gnp.trading.analysis.study import RULES_KEPT
 from deap_gnp.trading.analysis.universe_study import UniverseStudy
 from deap_gnp.trading.data.prices import date_text
+from deap_gnp.trading.trader import Trader
 from deap_gnp.trading.universe.backtest import SURVIVORS, UniverseBacktest
-from deap_gnp.trading.universe.wording import HOW_TO_READ
+from deap_gnp.trading.universe.rule import UniverseRule
+from deap_gnp.trading.universe.wording import HOW_TO_READ, sentences
 
 _INDICATORS_SHOWN = 10
 _LOW_CHART = 220  # pixels
@@ -42,12 +45,19 @@ def _sections(study: UniverseStudy) -> Iterator[Section]:
 
     importance = trader.importance().head(_INDICATORS_SHOWN).map("{:.0%}".format).to_frame("Share of the weight")
     yield Section("The indicators used most", importance, "A network may use several, so the shares need not add up.")
-    yield Section("The leading networks", trader.rules(most=RULES_KEPT), HOW_TO_READ)
+    yield Section("The leading networks", _networks(trader), HOW_TO_READ)
     last = test.weights.iloc[-1]
     holdings = last[last != 0].sort_values(ascending=False).map("{:+.1%}".format).to_frame("Share of equity")
     yield Section(f"Holdings on {date_text(test.dates[-1])}", holdings)
     note = f"{study.train.span}. The rule was chosen to look good here, so only the test counts."
     yield Section("Figures of training", study.train.table(), note)
+
+
+def _networks(trader: Trader) -> pd.DataFrame:
+    """Return a table, and not the console's text, so that the lines wrap on a phone."""
+    members = cast(UniverseRule, trader.model).members[:RULES_KEPT]
+    texts = ["\n".join(sentences(network)) for network, _ in members]
+    return pd.DataFrame({"Weight": [f"{share:.0%}" for _, share in members]}, texts)
 
 
 def _years(test: UniverseBacktest) -> pd.DataFrame:

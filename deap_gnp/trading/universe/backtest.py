@@ -34,10 +34,10 @@ _FIGURES = {
     "costs": ("Costs paid", ",.0f"),
 }
 _LEADS = {
-    "lead_before_costs": ("Yearly lead before costs", "+.1%"),
-    "t_before_costs": ("t-statistic before costs", ".1f"),
-    "lead": ("Yearly lead after costs", "+.1%"),
-    "t": ("t-statistic after costs", ".1f"),
+    "lead_before_costs": ("Lead a year, no costs", "+.1%"),
+    "t_before_costs": ("t-statistic, no costs", ".1f"),
+    "lead": ("Lead a year", "+.1%"),
+    "t": ("t-statistic", ".1f"),
 }
 
 

@@ -17,9 +17,9 @@ from deap_gnp.trading.universe.sample import training_sample
 from deap_gnp.trading.universe.scoring import UniverseScoring
 from deap_gnp.trading.universe.search import Search
 
-EVALUATIONS = 12_000  # the default budget. An episode here is as long as dozens in one market
+EVALUATIONS = 6_000  # the default budget. An episode here is as long as hundreds in one market
 # Raise this with any change to what the search evaluates, or in what order: a log of the old one cannot be replayed.
-_SEARCH_VERSION = 1
+_SEARCH_VERSION = 2
 _MIN_TRAINING_DATES = 100  # fewer are too few blocks to tell how much a score varies
 _OPTIONS = ("cost", "slippage", "cash", "lot", "short", "borrow_rate", "indicators", "only_own")
 

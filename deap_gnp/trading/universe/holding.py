@@ -8,8 +8,9 @@ from deap_gnp.trading.indicators.standard import WARM_UP
 from deap_gnp.trading.simulation.account import Terms
 from deap_gnp.trading.universe.panel import Panel
 
-# A swap is two trades. It must promise this many times their cost: leads that were learnt come true only in part.
-_SAFETY = 2.0
+# A swap is two trades. It must promise this many times their cost: a dearer hurdle keeps more of the lead after costs
+# where the edge is strong, and hardly ever trades where it is faint.
+_SAFETY = 1.25
 
 
 class Mandate(NamedTuple):

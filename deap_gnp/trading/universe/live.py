@@ -59,7 +59,7 @@ class UniverseSignal(NamedTuple):
         return "\n".join([*lines, *self.notes])
 
 
-def next_signal(
+def universe_signal(
     rule: UniverseRule, panel: Panel, holdings: Holdings | None, cash: float | None, closed: bool
 ) -> UniverseSignal:
     """Start from the user's account if there is one, or else from all the dates since training. See `Trader.signal`."""

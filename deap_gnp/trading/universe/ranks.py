@@ -1,6 +1,7 @@
 """What a judgment sees in a universe: where an indicator puts an instrument among the others on the same date."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -16,6 +17,12 @@ from deap_gnp.trading.universe.peers import own_moves
 
 _DECIMALS = 9  # rounding to these gives the same prices in another currency the same ranks
 _LEAST_VOLATILITY = 0.25  # of the date's median. Prices that stood still would make any move look vast
+
+# Beside 1 for an instrument's own recent move, which is the best-known edge among shares, and for a user's indicator.
+_VOLUME_WEIGHT = 0.3
+_PLAIN_WEIGHT = 0.2
+_SLOW_WEIGHT = 0.03  # a slow indicator keeps picking the same instruments, whose luck then looks like an edge
+_LONGEST_QUICK_PERIOD = 20
 
 # Far fewer periods than one instrument gets: ranks at neighbouring periods hardly differ, and each costs time.
 _PERIODS = {
@@ -45,10 +52,21 @@ _AGAINST_PEERS = tuple(
     )
     for period in periods
 )
-BUILT_IN = (
-    *(each for each in DEFAULT_INDICATORS if each.period in _PERIODS.get(str(each.family), ()) or each.name == "gap"),
-    *_AGAINST_PEERS,
-)
+_OF_ONE = [
+    each for each in DEFAULT_INDICATORS if each.period in _PERIODS.get(str(each.family), ()) or each.name == "gap"
+]
+
+
+def _weight(indicator: Indicator) -> float:
+    """Return how likely an indicator is beforehand to be one that matters."""
+    if indicator.family == "volume":
+        return _VOLUME_WEIGHT
+    if indicator.period > _LONGEST_QUICK_PERIOD:
+        return _SLOW_WEIGHT
+    return 1.0 if indicator in _AGAINST_PEERS else _PLAIN_WEIGHT
+
+
+BUILT_IN = tuple(replace(each, weight=_weight(each)) for each in [*_OF_ONE, *_AGAINST_PEERS])
 
 
 def offered(panel: Panel, sources: Mapping[str, custom.Source], only_own: bool) -> list[Indicator]:
@@ -101,7 +119,7 @@ class Ranks:
         return pd.DataFrame(own_moves(self.panel, self.volatilities))
 
     def _values(self, indicator: Indicator) -> np.ndarray:
-        if indicator in _AGAINST_PEERS:
+        if any(indicator.compute is each.compute for each in _AGAINST_PEERS):
             return np.asarray(indicator.compute(self._own_moves))
         indicator.require_columns(self.panel.fullest)
         return self.panel.side_by_side(partial(_once_warm, indicator), indicator.columns)

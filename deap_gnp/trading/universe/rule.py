@@ -17,8 +17,10 @@ from deap_gnp.support.storage import Json
 from deap_gnp.trading.indicators import custom
 from deap_gnp.trading.indicators.standard import Indicator
 from deap_gnp.trading.universe.holding import Mandate
-from deap_gnp.trading.universe.panel import Panel
+from deap_gnp.trading.universe.panel import Panel, less_mean
 from deap_gnp.trading.universe.ranks import BUILT_IN, Ranks
+from deap_gnp.trading.universe.sample import settled_leads
+from deap_gnp.trading.universe.trust import trust
 from deap_gnp.trading.universe.wording import sentences
 from deap_gnp.trading.universe.world import ranking_nodeset, walk
 
@@ -89,10 +91,14 @@ class UniverseRule:
         """
         ranks = Ranks(panel)
         cells = panel.is_ranked.copy()
-        cells[:first] = False
+        first_untrained = int(panel.dates.searchsorted(self.last_trained, "right"))
+        cells[: min(first, first_untrained)] = False
         levels = ranks.levels(self.indicators, cells, set(self.importance().index))
-        leads = np.full(cells.shape, np.nan)
-        leads[cells] = summed_bets(self.parts, self.nodeset, levels) * ranks.volatilities[cells]
+        bets = np.full(cells.shape, np.nan)
+        bets[cells] = summed_bets(self.parts, self.nodeset, levels)
+        factors = trust(less_mean(bets[first_untrained:]), settled_leads(ranks, first_untrained))
+        bets[first_untrained:] *= factors[:, None]
+        leads = bets * ranks.volatilities
         return pd.DataFrame(leads[first:], panel.dates[first:], panel.names)
 
     def check_bar_size(self, panel: Panel) -> None:

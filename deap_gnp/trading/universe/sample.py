@@ -9,14 +9,13 @@ from deap_gnp.trading.indicators.standard import Indicator
 from deap_gnp.trading.universe.panel import Panel, less_mean
 from deap_gnp.trading.universe.ranks import Ranks
 
-# A holding is kept for weeks, so what counts is the lead over that long, and not over the next bar. The target is the
-# mean of the leads over these numbers of bars.
-HORIZONS = (5, 10, 15)
-# Neighbouring dates tell much the same, so only every third is walked. Unlike every fifth, that meets each weekday.
-STRIDE = 3
-_MAX_LEAD = 3.0  # in standard deviations: no single crash is to make a rule's fitness
-_HOLDING_STEPS = 3  # strides between the two bets whose difference counts as a trade: about the mean horizon
-_BLOCK_STEPS = 10  # strides in a block: twice the longest horizon, so that blocks are nearly independent
+# A holding is kept for a week or more, so what counts is the lead over that long, and not over the next bar. The target
+# is the mean of the leads over these numbers of bars.
+HORIZONS = (3, 5, 10)
+SETTLING_BARS = 1 + max(HORIZONS)  # after a date, until its lead is known
+_MAX_LEAD = 5.0  # in volatilities, and about three standard deviations: no single crash is to make a rule's fitness
+_HOLDING_BARS = 6  # between the two bets whose difference counts as a trade: about the mean horizon
+_BLOCK_BARS = 20  # twice the longest horizon, so that blocks are nearly independent
 
 
 class Sample(NamedTuple):
@@ -26,35 +25,40 @@ class Sample(NamedTuple):
     leads: np.ndarray  # the return to come beyond that of the others, in the instrument's volatilities
     costs: np.ndarray  # of one trade, in the same unit
     earlier: np.ndarray  # the number of the same instrument's cell one holding period before; its own if there is none
-    steps: np.ndarray  # the number of the cell's date among those that are walked
+    steps: np.ndarray  # the number of the cell's date
     blocks: np.ndarray  # the number of its block of dates
 
 
 def training_sample(panel: Panel, indicators: Sequence[Indicator], first: int, cost: float) -> Sample:
     """Return the cells from date number `first` on, as far as the panel shows what followed them."""
     ranks = Ranks(panel)
-    dates = np.arange(first, len(panel.dates) - max(HORIZONS) - 1, STRIDE)
+    dates = np.arange(first, len(panel.dates) - SETTLING_BARS)
     is_cell = panel.is_ranked[dates]
     cells = np.zeros_like(panel.is_ranked)
     cells[dates] = is_cell
-    volatilities = np.where(is_cell, ranks.volatilities[dates], np.nan)
-
-    leads = less_mean(less_mean(np.where(is_cell, _returns_to_come(panel, dates), np.nan)) / volatilities)
-    limit = _MAX_LEAD * leads[is_cell].std()
-    leads = less_mean(np.where(is_cell, leads.clip(-limit, limit), np.nan))
 
     numbers = is_cell.cumsum().reshape(is_cell.shape) - 1
     earlier = numbers.copy()
-    earlier[_HOLDING_STEPS:] = np.where(is_cell[:-_HOLDING_STEPS], numbers[:-_HOLDING_STEPS], numbers[_HOLDING_STEPS:])
+    earlier[_HOLDING_BARS:] = np.where(is_cell[:-_HOLDING_BARS], numbers[:-_HOLDING_BARS], numbers[_HOLDING_BARS:])
     steps, _ = is_cell.nonzero()
     return Sample(
         levels=ranks.levels(indicators, cells),
-        leads=leads[is_cell].round(9),  # so that the same prices in another currency give the same rule
-        costs=(cost / volatilities[is_cell]).round(9),
+        leads=settled_leads(ranks, first)[is_cell],
+        costs=(cost / ranks.volatilities[cells]).round(9),
         earlier=earlier[is_cell].astype(np.uint32),
         steps=steps,
-        blocks=(steps // _BLOCK_STEPS).astype(np.uint32),
+        blocks=(steps // _BLOCK_BARS).astype(np.uint32),
     )
+
+
+def settled_leads(ranks: Ranks, first: int) -> np.ndarray:
+    """Return the lead in volatilities that followed each close from date number `first`, as far as that is known."""
+    panel = ranks.panel
+    dates = np.arange(first, len(panel.dates) - SETTLING_BARS)
+    is_ranked = panel.is_ranked[dates]
+    leads = less_mean(np.where(is_ranked, _returns_to_come(panel, dates), np.nan)) / ranks.volatilities[dates]
+    leads = less_mean(np.where(is_ranked, leads.clip(-_MAX_LEAD, _MAX_LEAD), np.nan))
+    return leads.round(9)  # so that the same prices in another currency give the same rule
 
 
 def _returns_to_come(panel: Panel, dates: np.ndarray) -> np.ndarray:

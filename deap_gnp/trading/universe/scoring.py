@@ -24,8 +24,11 @@ from deap_gnp.trading.universe.sample import Sample
 from deap_gnp.trading.universe.world import ranking_nodeset, walk
 
 _CAUTION = 500.0  # the cells of evidence that an action's first bet, of 0, is worth
-_TRADED_SHARE = 0.5  # the holding rule follows only the larger changes of a bet, so not each is charged in full
+# The holding rule follows only those changes of a bet that repay their cost, so not each is charged in full. At 0.5,
+# searches on real shares passed over quick edges that paid after costs.
+_TRADED_SHARE = 0.15
 _OUTPUT_CELLS = 40_000_000  # networks x cells in memory at once
+_LEAST_BATCH = 32  # networks. Fewer would walk more slowly, and on one thread
 
 
 class UniverseScoring(Environment):
@@ -67,8 +70,9 @@ class UniverseScoring(Environment):
         """Walk each network through the cells, and teach its actions. See `Environment.play`."""
 
         def play_all() -> list[np.ndarray]:
-            size = max(1, _OUTPUT_CELLS // len(self.sample.leads))
-            parts = [[*networks][first : first + size] for first in range(0, len(networks), size)]
+            size = max(_LEAST_BATCH, _OUTPUT_CELLS // len(self.sample.leads))
+            listed = list(networks)
+            parts = [listed[first : first + size] for first in range(0, len(networks), size)]
             taught, scores = zip(*(self._teach(part, n_threads) for part in parts), strict=True)
             genes = Stack.of([network for part in taught for network in part])
             return [genes.flat, genes.bounds, np.concatenate(scores)]

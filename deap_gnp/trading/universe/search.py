@@ -23,7 +23,7 @@ from deap_gnp.trading.search.task import CROSSOVER, TOURNAMENT
 from deap_gnp.trading.universe.rule import Part, summed_bets
 from deap_gnp.trading.universe.scoring import UniverseScoring
 
-_ROUNDS = 12
+_ROUNDS = 8
 _LEAST_ROUND = 100  # episodes. A small budget gets fewer rounds
 _POPULATION = 200
 _LEAST_GENERATIONS = 5

@@ -44,7 +44,7 @@ def ranking_nodeset(indicators: Sequence[Indicator]) -> NodeSet:
     """Return a judgment for each indicator's rank, and the one kind of action, which learns what to bet."""
     nodeset = NodeSet(time_limit=_MAX_QUESTIONS + 1)
     for each in indicators:
-        nodeset.add_judgment(each.name, 2, cuts=(0, 1), family=each.family, period=each.period)
+        nodeset.add_judgment(each.name, 2, cuts=(0, 1), family=each.family, period=each.period, weight=each.weight)
     nodeset.add_action("bet", learns=True)
     nodeset.wording = RankWording()
     return nodeset

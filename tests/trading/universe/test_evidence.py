@@ -5,8 +5,9 @@ import deap_gnp as gnp
 from deap_gnp.support.checkpoint import Checkpoint
 from deap_gnp.trading.universe import peers, significance
 from deap_gnp.trading.universe.ranks import BUILT_IN, Ranks
-from deap_gnp.trading.universe.sample import Sample
+from deap_gnp.trading.universe.sample import SETTLING_BARS, Sample
 from deap_gnp.trading.universe.scoring import UniverseScoring
+from deap_gnp.trading.universe.trust import trust
 from deap_gnp.trading.universe.wording import sentences
 
 MOVE = next(each for each in BUILT_IN if each.name == "move(1)")
@@ -55,16 +56,26 @@ def test_fitness_charges_for_turnover_and_counts_a_sector_as_one_bet():
     def planted(is_high):
         return noise + np.where(is_high, 0.1, -0.1)
 
-    score, network = evidence(steady, planted(steady), cost=0.05)
+    score, network = evidence(steady, planted(steady), cost=0.17)
     assert score > 50
     assert sentences(network) == [
         "Favour (+0.10) when move(1) is in the highest 50%",
         "Avoid  (-0.09) when move(1) is in the lowest 50%",
     ]
     assert evidence(flickering, planted(flickering))[0] > 50
-    assert evidence(flickering, planted(flickering), cost=0.05)[0] < 15
+    assert evidence(flickering, planted(flickering), cost=0.17)[0] < 15
     sector = rng.normal(size=(500, 1)) * np.where(steady, 1, -1)
     assert evidence(steady, planted(steady) + sector - sector.mean(axis=0))[0] < 10
+
+
+def test_trust_follows_how_far_the_bets_come_true_once_that_is_known():
+    bets = np.tile([1.0, -1.0], (1500, 1))
+    settled = bets[:-SETTLING_BARS]
+    assert trust(bets, settled) == pytest.approx(1)
+    faded = trust(bets, 0 * settled)
+    assert faded[:SETTLING_BARS].tolist() == [1] * SETTLING_BARS
+    assert faded[SETTLING_BARS] == pytest.approx(250 / 251)
+    assert faded[-1] < 0.3
 
 
 def test_luck_seldom_passes_even_with_runs():
