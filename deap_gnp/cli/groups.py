@@ -38,10 +38,6 @@ def with_groups(**groups: Callable[..., Keywords]) -> Callable[[Command], Comman
     return decorate
 
 
-def _risk(text: str) -> object:
-    return typer.Option(help=text, rich_help_panel="Risk")
-
-
 def broker_options(
     cost: Annotated[
         float | None, typer.Option(help="The share of traded value paid on each side; by default 0.001.")
@@ -50,14 +46,26 @@ def broker_options(
     cash: Annotated[float | None, typer.Option(help="The first cash; by default 100,000.")] = None,
     lot: Annotated[float | None, typer.Option(help="Trade in multiples of so many shares.")] = None,
     short: Annotated[bool, typer.Option("--short", help="Allow short positions, besides long and cash.")] = False,
-    stop_loss: Annotated[float | None, _risk("Close at a loss of this share of the entry price, such as 0.05.")] = None,
-    take_profit: Annotated[float | None, _risk("Close at a gain of this share of the entry price.")] = None,
-    trailing_stop: Annotated[float | None, _risk("Close this share away from the best price since the entry.")] = None,
-    cooldown: Annotated[int | None, _risk("Bars to stay out after a stop or a profit taken; by default 10.")] = None,
-    target_volatility: Annotated[float | None, _risk("Size positions to this yearly volatility, such as 0.15.")] = None,
-    max_leverage: Annotated[float | None, _risk("The largest such position, times the equity; by default 1.")] = None,
-    borrow_rate: Annotated[float | None, _risk("The yearly fee on shares sold short, and on loans.")] = None,
-    interest_rate: Annotated[float | None, _risk("What cash earns in a year, such as 0.03.")] = None,
+    stop_loss: Annotated[
+        float | None, typer.Option(help="Close at a loss of this share of the entry price, such as 0.05.")
+    ] = None,
+    take_profit: Annotated[float | None, typer.Option(help="Close at a gain of this share of the entry price.")] = None,
+    trailing_stop: Annotated[
+        float | None, typer.Option(help="Close this share away from the best price since the entry.")
+    ] = None,
+    cooldown: Annotated[
+        int | None, typer.Option(help="Bars to stay out after a stop or a profit taken; by default 10.")
+    ] = None,
+    target_volatility: Annotated[
+        float | None, typer.Option(help="Size positions to this yearly volatility, such as 0.15.")
+    ] = None,
+    max_leverage: Annotated[
+        float | None, typer.Option(help="The largest such position, times the equity; by default 1.")
+    ] = None,
+    borrow_rate: Annotated[
+        float | None, typer.Option(help="The yearly fee on shares sold short, and on loans.")
+    ] = None,
+    interest_rate: Annotated[float | None, typer.Option(help="What cash earns in a year, such as 0.03.")] = None,
 ) -> Keywords:
     """Return the broker's terms and the limits on risk, as `Trader` takes them."""
     return dict(locals())  # the parameters, whose names are `Trader`'s own

@@ -45,7 +45,7 @@ def signal(
         return
     columns = list(dict.fromkeys(column for each in traders for column in each.columns))
     instruments = with_others(read_instruments(files, extra=columns, **reading), others, reading)
-    if any(each.conditions() != trader.conditions() for each in traders):
+    if any(each.terms != trader.terms for each in traders):
         raise ValueError(f"the models in {model} trade on different terms: ask each one by itself")
     committees = [each.committee for each in traders]
     tables = instruments if len(files) > 1 else list(instruments.values())  # one file may have any name

@@ -7,7 +7,7 @@ import pandas as pd
 
 from deap_gnp.trading.simulation.backtest import FIGURES, Backtest, figures_text
 from deap_gnp.trading.simulation.contrast import Contrast
-from deap_gnp.trading.simulation.ledger import YEAR, Ledger
+from deap_gnp.trading.simulation.ledger import Ledger, years_between
 from deap_gnp.trading.simulation.measures import Measures
 from deap_gnp.trading.simulation.significance import LEVEL, holm, ready_made_caveats, timing_p_value, verdict
 
@@ -76,10 +76,9 @@ def _joint_measures(tests: list[Backtest], equity: pd.Series, buy_and_hold: pd.S
     curves = np.stack([equity, buy_and_hold])
     no_trades = np.zeros_like(curves)
     terms = tests[0].terms
-    years = (equity.index.to_series().diff() / YEAR).fillna(0).to_numpy()
     yearly_bars = max(test.yearly_bars for test in tests)
     book = Ledger(shares=no_trades, equity=curves, closed=no_trades)
-    return Measures(book, terms.cash, yearly_bars, terms.interest_rate * years)
+    return Measures(book, terms.cash, yearly_bars, terms.interest_rate * years_between(equity.index))
 
 
 def _joint_stats(tests: list[Backtest], measures: Measures) -> pd.Series:

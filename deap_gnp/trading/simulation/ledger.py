@@ -47,8 +47,13 @@ class Quotes(NamedTuple):
         closes = bars["close"].to_numpy(float, copy=True)
         highs = np.array(bars.get("high", np.maximum(opens, closes)), float)
         lows = np.array(bars.get("low", np.minimum(opens, closes)), float)
-        times = bars.index.values
-        return cls(opens, highs, lows, closes, np.diff(times, prepend=times[:1]) / YEAR.to_timedelta64())
+        return cls(opens, highs, lows, closes, years_between(bars.index))
+
+
+def years_between(dates: pd.DatetimeIndex) -> np.ndarray:
+    """Return the years by the calendar since the date before each, and 0 for the first."""
+    times = dates.values
+    return np.diff(times, prepend=times[:1]) / YEAR.to_timedelta64()
 
 
 class Ledger(NamedTuple):

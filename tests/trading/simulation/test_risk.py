@@ -105,7 +105,8 @@ def test_a_year_of_rates(position, gain):
 
 
 def test_interest_alone_earns_no_sharpe_ratio():
-    assert record([0] * 20, flat(*[100] * 20), "B", interest_rate=0.05).stats["sharpe"] == 0
+    test = record([0] * 20, flat(*[100] * 20), "B", interest_rate=0.05)
+    assert test.stats["sharpe"] == trading.Portfolio({"X": test}).stats["sharpe"] == 0
 
 
 def test_joined_tests_are_stopped_as_one_account():
