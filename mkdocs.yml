@@ -70,6 +70,7 @@ nav:
           - With the rest of DEAP: guides/deap.md
           - Environments: guides/environments.md
       - Forecasting: guides/forecasting.md
+      - Many series: guides/many-series.md
       - Long runs: guides/long-runs.md
   - Explanation:
       - How GNP works: explanation/method.md

@@ -17,12 +17,16 @@ from deap_gnp.cli.console import (
     say_table,
 )
 from deap_gnp.cli.files import DayFirst, Decimal, Encoding, Sheet
+from deap_gnp.cli.forecast_many import Id, Time, Wide, forecast_many
 from deap_gnp.cli.output import Out, Overwrite, output_folder, remove_former_results
 
 
 def forecast(
     file: Annotated[Path | None, typer.Argument(help="A series or a table; by default yearly sunspots.")] = None,
     target: Annotated[str | None, typer.Option(help="The column to forecast, if there are several.")] = None,
+    id: Id = None,
+    wide: Wide = False,
+    time: Time = None,
     window: Annotated[str | None, typer.Option(help="Rows to look back: 12, or a range such as 1:12.")] = None,
     horizon: Annotated[str, typer.Option(help="Rows ahead for the network: 1, or a range such as 1:3.")] = "1",
     steps: Annotated[int, typer.Option(help="How many values to forecast.")] = 10,
@@ -54,12 +58,10 @@ def forecast(
     """Evolve a neural forecaster, test it on held-out rows, and forecast."""
     from deap_gnp import datasets
     from deap_gnp.forecast import Forecaster, read_series
+    from deap_gnp.forecast.many.reading import read_many
     from deap_gnp.forecast.study import Study
     from deap_gnp.support import storage
 
-    read = partial(read_series, dayfirst=dayfirst, decimal=decimal, encoding=encoding)
-    table = read(file, sheet=sheet) if file else datasets.load_series()
-    future_values = read(future) if future else None
     forecaster = Forecaster(
         window=_span("--window", window) if window else None,
         horizon=_span("--horizon", horizon),
@@ -70,6 +72,19 @@ def forecast(
         seed=seed,
         checkpoint=checkpoint,
     )
+    if id or wide:
+        if not file or known or future:
+            raise ValueError("--id and --wide need a file, and take no --known or --future")
+        if wide and (id or target):
+            raise ValueError("--wide forecasts every column of numbers, so it takes no --id or --target")
+        collection = read_many(file, id, target, time, forecaster.absent, dayfirst, decimal, encoding, sheet)
+        forecast_many(forecaster, collection, steps, _level(level), out, overwrite, as_json)
+        return
+    if time:
+        raise ValueError("--time is for many series: add --id or --wide")
+    read = partial(read_series, dayfirst=dayfirst, decimal=decimal, encoding=encoding)
+    table = read(file, sheet=sheet) if file else datasets.load_series()
+    future_values = read(future) if future else None
     with output_folder(out, overwrite):
         with progress_bar("Evolving", checkpoint) as progress:
             study = Study(forecaster, table, target, steps, progress, known, future_values, _level(level))

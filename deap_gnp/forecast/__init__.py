@@ -1,7 +1,7 @@
 """Neural forecasters whose inputs, window, horizon and topology evolve. The public names are in `__init__.pyi`.
 
-Imports point one way: series, training < genome < networks < ensemble < single < fitting < forecaster.
-The study and the report, which the command uses, come last.
+Imports point one way: series, training < genome < networks < ensemble < single, many < fitting < forecaster.
+The studies and the reports, which the command uses, come last.
 """
 
 import lazy_loader

@@ -1,6 +1,7 @@
 from .forecaster import Forecaster as Forecaster
 from .genome import Genes as Genes
 from .genome import Predictor as Predictor
+from .many.windows import SharedWindows as SharedWindows
 from .networks.evolution import Evaluator as Evaluator
 from .networks.evolution import eaCycle as eaCycle
 from .networks.evolution import register as register

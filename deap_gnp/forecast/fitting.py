@@ -1,4 +1,4 @@
-"""Fitting one series: the effects first, then the evolution of networks on what those leave."""
+"""Fitting one series, whose effects come before the evolution of networks on what those leave; or many series."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -10,6 +10,9 @@ from deap_gnp.forecast.ensemble.committee import Committee
 from deap_gnp.forecast.ensemble.model import Model
 from deap_gnp.forecast.ensemble.shortlist import furthest_ahead, shortlist
 from deap_gnp.forecast.genome import Genes
+from deap_gnp.forecast.many.model import SharedModel
+from deap_gnp.forecast.many.reading import Target
+from deap_gnp.forecast.many.windows import SharedWindows
 from deap_gnp.forecast.networks.search import SEARCH_VERSION, Progress, evolve_finalists
 from deap_gnp.forecast.networks.windows import MAX_HORIZON, MAX_WINDOW, Span, Windows, as_range, usual_window
 from deap_gnp.forecast.series.calendar import Calendar
@@ -99,6 +102,33 @@ def fit_single(data: Data, target: Hashable, known: list[Hashable], settings: Se
         planned=pd.DataFrame(planned, columns=known),
         periods=period_frequency(data),
     )
+
+
+def fit_many(
+    data: Data,
+    target: Target,
+    id: Hashable,
+    time: Hashable,
+    known: list[Hashable],
+    settings: Settings,
+    progress: Progress,
+) -> SharedModel:
+    """Fit many series, with the arguments of `Forecaster.fit`."""
+    for name, value in ("known", known), ("holidays", settings.holidays), ("preset", settings.preset):
+        if value:
+            raise ValueError(f"{name}= is for one series at a time: leave it out, or fit each series by itself")
+    windows = SharedWindows(
+        data,
+        target,
+        id=id,
+        time=time,
+        window=settings.window,
+        horizon=None if settings.horizon == 1 else settings.horizon,  # shared networks learn many steps by default
+        season=settings.season,
+        absent=settings.absent,
+        n_jobs=settings.n_jobs,
+    )
+    return SharedModel.fit(windows, settings.of_search(), settings.checkpoint, settings.n_jobs, progress)
 
 
 def _fit_history(

@@ -9,7 +9,11 @@ import pandas as pd
 
 from deap_gnp.forecast.ensemble.intervals import LEVEL_RANGE, Level
 from deap_gnp.forecast.ensemble.model import Model
-from deap_gnp.forecast.fitting import MAX_STEPS, Settings, fit_single
+from deap_gnp.forecast.fitting import MAX_STEPS, Settings, fit_many, fit_single
+from deap_gnp.forecast.genome import Genes
+from deap_gnp.forecast.many.examples import COLUMNS
+from deap_gnp.forecast.many.model import SharedModel
+from deap_gnp.forecast.many.reading import Target, holds_many
 from deap_gnp.forecast.networks.search import Progress
 from deap_gnp.forecast.networks.windows import Span
 from deap_gnp.forecast.series.cycles import Season
@@ -28,11 +32,12 @@ class Interval(NamedTuple):
 
 
 class Forecaster:
-    """Evolves a neural network, with its inputs, window and horizon, for one series or a table of several.
+    """Evolves a neural network, with its inputs, window and horizon, for one series; or networks for many to share.
 
     Args:
         window: How many rows back the inputs may reach, or an inclusive range to evolve that within.
-        horizon: How many rows ahead the network forecasts, or a range.
+        horizon: How many rows ahead the network forecasts, or a range. For many series it is the furthest step that
+            networks learn, and 1 leaves that to follow from the season.
         season: The rows in a seasonal cycle, or in each of several, such as `(48, 336)`; 1 for none. By default they
             follow from the dates, or a clear pattern.
         holidays: The country whose public holidays may change the target, such as "US", or "AU-VIC" for a part.
@@ -51,6 +56,7 @@ class Forecaster:
         trust_: The network's weight in the forecast. It is 0 where it showed no skill beyond trend and autoregression.
         seasons_: The rows in each season that the forecast follows.
         effects_: The mean change in the target for each unit of each known column, and on "holidays".
+        skipped_: Of many series, each one that has no forecast, with the reason.
 
     Raises:
         ValueError: If `window`, `horizon`, `season`, `holidays` or `absent` is out of range.
@@ -87,7 +93,7 @@ class Forecaster:
         self.checkpoint = checkpoint
         self.absent = absent
         self._settings()  # checks them
-        self._single: Single | None = None
+        self._fitted: Single | SharedModel | None = None
 
     def get_params(self, deep: bool = True) -> dict[str, object]:
         """Give the keywords, as scikit-learn's `clone` and searches expect.
@@ -119,14 +125,24 @@ class Forecaster:
         return self
 
     def fit(
-        self, data: Data, target: Hashable = None, *, known: Names | None = None, progress: Progress | None = None
+        self,
+        data: Data,
+        target: Target = None,
+        *,
+        known: Names | None = None,
+        id: Hashable = None,
+        time: Hashable = None,
+        progress: Progress | None = None,
     ) -> Self:
-        """Fit an array, a Series, or a DataFrame's `target` column.
+        """Fit an array, a Series, or a DataFrame's `target` column; or the many series of a long or a wide table.
 
         Args:
-            data: One series or several columns. Its times may be its index or among its columns.
-            target: The column to forecast, if there are several.
+            data: One series or several columns. Its times may be its index or among its columns. A table with
+                `unique_id`, `ds` and `y` is many series.
+            target: The column to forecast, if there are several. A list of columns makes each a series of its own.
             known: Columns whose future is known, such as prices. Rows after the target's last value may give it.
+            id: A long table's column of the series' names, if it is not `unique_id`.
+            time: For many series, the column of times, if it is not found by itself.
             progress: Is called with the share of the work that is done.
 
         Returns:
@@ -135,7 +151,12 @@ class Forecaster:
         Raises:
             ValueError: If the data are not understood, are too short, or lack many rows and `absent` is not given.
         """
-        return self._adopt(fit_single(data, target, as_names(known), self._settings(), progress or (lambda _: None)))
+        progress = progress or (lambda _: None)
+        if holds_many(data, target, id):
+            return self._adopt_many(fit_many(data, target, id, time, as_names(known), self._settings(), progress))
+        if time is not None:
+            raise ValueError("time= is for many series: name their column with id=, or list them as the target")
+        return self._adopt(fit_single(data, target, as_names(known), self._settings(), progress))
 
     def predict(self, history: Data, future: Data | None = None) -> float:
         """Forecast from other rows than the fitted ones, without training again.
@@ -168,12 +189,18 @@ class Forecaster:
 
         Returns:
             An array if the data was one, and otherwise a Series indexed by the future times. With `level`, a table
-            of `forecast`, `lower` and `upper`; a list gives columns such as `lo-80` and `hi-80`.
+            of `forecast`, `lower` and `upper`; a list gives columns such as `lo-80` and `hi-80`. For many series it is
+            always a long table, which starts with `unique_id` and `ds`.
 
         Raises:
             ValueError: If an argument is out of range, a known value is missing, or the forecaster is not fitted.
         """
-        table = self.single.forecast(checks.whole("steps", steps, 1, MAX_STEPS), level, future)
+        steps = checks.whole("steps", steps, 1, MAX_STEPS)
+        if isinstance(self._fitted, SharedModel):
+            if future is not None:
+                raise ValueError("future= is for one series at a time: many are forecast from their own values alone")
+            return self._fitted.table(steps, level)
+        table = self.single.forecast(steps, level, future)
         return self._as_given(table["forecast"]) if level is None else table
 
     def interval(self, steps: int, level: float = 0.9, *, future: Data | None = None) -> Interval:
@@ -200,15 +227,19 @@ class Forecaster:
             steps: How many steps, at most `MAX_STEPS`.
 
         Returns:
-            A row for each candidate and one for their blend, with its `MAE`, its `RMSE` and its mean `weight`.
+            A row for each candidate and one for their blend, with its `MAE`, its `RMSE` and its mean `weight`. Many
+            series have no common unit, so they give a `relative error`, which is 1 for trend and season.
 
         Raises:
             ValueError: If `steps` is out of range, or the forecaster is not fitted or has no candidates.
         """
+        steps = checks.whole("steps", steps, 1, MAX_STEPS)
+        if isinstance(self._fitted, SharedModel):
+            return self._fitted.blend_for(steps).scores(steps)
         blend = self.single.blend
         if blend is None:
             raise ValueError("this forecaster's model forecasts alone: fit it again, without preset='paper'")
-        return blend.scores(checks.whole("steps", steps, 1, MAX_STEPS))
+        return blend.scores(steps)
 
     def backtest(self, data: Data, n_rows: int) -> pd.DataFrame:
         """Forecast each of the last `n_rows` of `data` from the rows `horizon_` and more before it.
@@ -234,7 +265,7 @@ class Forecaster:
         Raises:
             ValueError: If the forecaster is not fitted.
         """
-        return self.model.genes.to_text(self.columns_)
+        return self._genes().to_text(self.columns_)
 
     def to_dot(self) -> str:
         """Write the evolved network as a graph.
@@ -245,7 +276,7 @@ class Forecaster:
         Raises:
             ValueError: If the forecaster is not fitted.
         """
-        return self.model.genes.to_dot(self.columns_)
+        return self._genes().to_dot(self.columns_)
 
     def save(self, path: storage.File) -> None:
         """Write the model as JSON, with the fitted rows that `forecast` goes on from.
@@ -256,6 +287,9 @@ class Forecaster:
         Raises:
             ValueError: If there is no such folder, or the forecaster is not fitted.
         """
+        if isinstance(self._fitted, SharedModel):
+            storage.save("forecaster", path, {"settings": self._settings().of_search(), "many": self._fitted.to_json()})
+            return
         settings = self._settings().of_search() | {"absent": self.single.absent}
         storage.save("forecaster", path, {"settings": settings, **self.single.to_json()})
 
@@ -277,14 +311,25 @@ class Forecaster:
     @classmethod
     def _from_json(cls, saved: storage.Json) -> Self:
         forecaster = cls(**saved["settings"])
+        if "many" in saved:
+            return forecaster._adopt_many(SharedModel.from_json(saved["many"]))
         return forecaster._adopt(Single.from_json(saved, forecaster.absent, forecaster._settings().min_window))
 
     @property
     def single(self) -> Single:
         """The fitted series. Before `fit`, asking for it is a `ValueError`."""
-        if self._single is None:
+        if self._fitted is None:
             raise ValueError("the forecaster is not fitted yet: call fit first")
-        return self._single
+        if isinstance(self._fitted, SharedModel):
+            raise ValueError("that is for one series, and this forecaster has many series: use forecast(steps, level)")
+        return self._fitted
+
+    @property
+    def shared(self) -> SharedModel:
+        """The fitted model of many series. Unless many were fitted, asking for it is a `ValueError`."""
+        if not isinstance(self._fitted, SharedModel):
+            raise ValueError("the forecaster is not fitted on many series")
+        return self._fitted
 
     @property
     def model(self) -> Model:
@@ -296,7 +341,7 @@ class Forecaster:
 
     def _adopt(self, single: Single) -> Self:
         """Take on a fitted or loaded series."""
-        self._single = single
+        self._fitted = single
         self.columns_ = single.columns
         self.target_ = single.target
         self.inputs_ = single.inputs
@@ -305,7 +350,25 @@ class Forecaster:
         self.trust_ = single.model.committee.trust
         self.seasons_ = single.seasons()
         self.effects_ = single.effects()
+        self.skipped_: dict[Hashable, str] = {}
         return self
+
+    def _adopt_many(self, model: SharedModel) -> Self:
+        """Take on many fitted or loaded series."""
+        self._fitted = model
+        networks = model.blend.networks
+        self.columns_ = list(COLUMNS)
+        self.target_ = "y"
+        self.inputs_ = list(model.inputs)
+        self.window_ = max((genes.window for genes in networks), default=0)
+        self.horizon_ = max((genes.horizon for genes in networks), default=0)
+        self.trust_ = model.blend.networks_weight(model.blend.reach)
+        self.effects_ = {}
+        self.skipped_ = model.collection.skipped
+        return self
+
+    def _genes(self) -> Genes:
+        return self._fitted.genes if isinstance(self._fitted, SharedModel) else self.model.genes
 
     def _as_given(self, values: pd.Series) -> pd.Series | np.ndarray:
         return values.rename(self.target_) if self.single.labelled else values.to_numpy(copy=True)

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import pandas as pd
 import plotly.graph_objects as go
 
+from deap_gnp.forecast.ensemble.intervals import Level
 from deap_gnp.forecast.study import Study
 from deap_gnp.support import page
 from deap_gnp.support.drawing.svg import draw
@@ -18,10 +20,7 @@ _BAND_COLOUR = "rgba(31, 95, 191, 0.15)"
 def write_study(path: Path, study: Study) -> None:
     """Write a page with the forecast, the test on held-out rows, and the network."""
     forecaster = study.forecaster
-    future = study.future
-    recent = study.table[forecaster.target_].tail(max(_MIN_PAST_ROWS, _PAST_ROWS_PER_STEP * len(future)))
-    curves = [line(recent, "actual", GREY), *_bands(study), line(future["forecast"], "forecast", BLUE)]
-    sections = [Section("Forecast", go.Figure(curves))]
+    sections = [Section("Forecast", forecast_chart(study.table[forecaster.target_], study.future, study.level))]
     if study.comparison is not None:
         sections.append(Section("The candidates", study.comparison_table(), study.comparison_title()))
     if study.test is not None:
@@ -39,11 +38,16 @@ def write_study(path: Path, study: Study) -> None:
     page.write(path, f"A forecast of {forecaster.target_}", study.verdict(), sections)
 
 
-def _bands(study: Study) -> list[go.Scatter]:
+def forecast_chart(past: pd.Series, future: pd.DataFrame, level: Level) -> go.Figure:
+    """Draw a series' latest rows, and its forecast with the intervals."""
+    recent = past.tail(max(_MIN_PAST_ROWS, _PAST_ROWS_PER_STEP * len(future)))
+    return go.Figure([line(recent, "actual", GREY), *_bands(future, level), line(future["forecast"], "forecast", BLUE)])
+
+
+def _bands(future: pd.DataFrame, level: Level) -> list[go.Scatter]:
     """Return the two edges of each interval. Narrower ones lie over wider ones, and so look darker."""
-    future = study.future
-    if isinstance(study.level, float):
-        edges = {f"{100 * study.level:g}": ("lower", "upper")}
+    if isinstance(level, float):
+        edges = {f"{100 * level:g}": ("lower", "upper")}
     else:
         percents = [name.removeprefix("lo-") for name in future.filter(like="lo-")]
         edges = {percent: (f"lo-{percent}", f"hi-{percent}") for percent in percents}

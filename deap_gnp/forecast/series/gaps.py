@@ -61,7 +61,7 @@ def regularise(table: pd.DataFrame, target: Hashable, absent: Absent | None, not
         absent = "skip" if mostly_absent else "unknown"
     if absent == "skip":
         return RegularTable(table, Calendar.evenly(table.index) if mostly_absent else calendar)
-    if absent is None and (mostly_absent or _has_many_gaps(table[target], rows, calendar)):
+    if absent is None and (mostly_absent or has_many_gaps(table[target], rows, calendar)):
         before_gaps = rows[:-1][np.diff(rows) > 1]
         first_absent = calendar.grid.times(before_gaps[:1] + 1)[0]
         n_steps = rows[-1] - rows[0] + 1
@@ -120,7 +120,8 @@ def fill(
     return filled.set_axis(calendar.grid.times(all_rows).rename(table.index.name))
 
 
-def _has_many_gaps(values: pd.Series, rows: np.ndarray, calendar: Calendar) -> bool:
+def has_many_gaps(values: pd.Series, rows: np.ndarray, calendar: Calendar) -> bool:
+    """Return whether so many steps have no row that they may be zeros which were left out."""
     are_counts = values.min() == 1 and (values.dropna() % 1 == 0).all()
     limit = _MAX_GAPS_PER_COUNT if are_counts and not calendar.open_times else _MAX_GAPS_PER_ROW
     return bool(np.sum(np.diff(rows) > 1) > max(_FEW_GAPS, limit * len(rows)))

@@ -224,7 +224,7 @@ def _refuse_stacked_series(table: pd.DataFrame) -> None:
             examples = ", ".join(map(str, column.dropna().unique()[:3]))
             raise ValueError(
                 f"the data holds {n_series:,} series, which column {name!r} names ({examples}): "
-                "keep the rows of one of them"
+                f"forecast them all with fit(table, id={name!r}) (in the command, --id), or keep the rows of one"
             )
 
 

@@ -10,7 +10,7 @@ from deap_gnp.forecast.series.grids import LocalClock
 from deap_gnp.forecast.series.linear import TINY
 from deap_gnp.support.storage import Json
 
-_USUAL_PERIODS = (4, 7, 12, 24, 52)  # tried on a series whose dates give none
+USUAL_PERIODS = (4, 7, 12, 24, 52)  # tried on a series whose dates give none
 _MIN_CYCLES = 3  # to find a period in such a series
 _CLEAR_STRENGTH = 0.6  # it has a season only if that explains this share of the changes
 _STRENGTH_MARGIN = 0.05  # a shorter period wins if it comes this close to the strongest
@@ -118,13 +118,13 @@ def decompose(values: np.ndarray, period: int, clock: LocalClock | None = None) 
 
 def _find_period(values: np.ndarray) -> int:
     """Return the shortest of the usual periods that is clearly there, or 1."""
-    strengths = {period: _strength(values, period) for period in _USUAL_PERIODS if len(values) >= _MIN_CYCLES * period}
+    strengths = {period: strength(values, period) for period in USUAL_PERIODS if len(values) >= _MIN_CYCLES * period}
     strongest = max(strengths.values(), default=0)
     needed = max(_CLEAR_STRENGTH, strongest - _STRENGTH_MARGIN)
     return min((period for period, strength in strengths.items() if strength > needed), default=1)
 
 
-def _strength(values: np.ndarray, period: int) -> float:
+def strength(values: np.ndarray, period: int) -> float:
     """The share of the variance of the changes that a pattern of this period explains, adjusted for its size."""
     changes = np.diff(np.log(values) if values.min() > 0 else values)
     if changes.var() <= _ROUNDING * (changes**2).mean():

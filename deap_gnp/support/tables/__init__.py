@@ -2,6 +2,8 @@
 
 import logging
 
+import pandas as pd
+
 from deap_gnp.support.tables.dates import has_zone, join_date_and_time, parse_dates, without_zone
 from deap_gnp.support.tables.days import month_of
 from deap_gnp.support.tables.files import read_table
@@ -10,6 +12,7 @@ from deap_gnp.support.tables.order import check_order
 
 __all__ = [
     "DoubtfulDecimal",
+    "as_spreadsheet_text",
     "check_order",
     "has_zone",
     "join_date_and_time",
@@ -20,6 +23,11 @@ __all__ = [
     "report",
     "without_zone",
 ]
+
+
+def as_spreadsheet_text(names: pd.Series) -> pd.Series:
+    """Put an apostrophe before each name that a spreadsheet would take for a formula."""
+    return names.map(lambda name: f"'{name}" if isinstance(name, str) and name.startswith(tuple("=+-@\t\r")) else name)
 
 
 def report(source: object, notes: list[str]) -> None:

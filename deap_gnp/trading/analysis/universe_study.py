@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from deap_gnp.support import storage
+from deap_gnp.support import storage, tables
 from deap_gnp.support.parallel import Progress
 from deap_gnp.trading.analysis.study import RULES_KEPT
 from deap_gnp.trading.analysis.validation import walk_universe
@@ -69,6 +69,5 @@ class UniverseStudy:
         self.trader.save(folder / "model.json")
         storage.write(folder / "equity.csv", pd.concat([self.test.equity, self.test.buy_and_hold], axis=1).to_csv())
         orders = self.test.orders
-        is_formula = orders["instrument"].str.match(r"[=+\-@\t\r]")  # as a spreadsheet would take the name
-        names = orders["instrument"].mask(is_formula, "'" + orders["instrument"])
+        names = tables.as_spreadsheet_text(orders["instrument"])
         storage.write(folder / "orders.csv", orders.assign(instrument=names).to_csv(index=False))

@@ -1,0 +1,1 @@
+"""Many series, with one evolution of networks that they all share."""
