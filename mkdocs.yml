@@ -59,6 +59,7 @@ nav:
           - Your own indicators and filters: guides/indicators.md
           - Pick among many instruments: guides/universe.md
           - Results and daily use: guides/daily-use.md
+          - Take a rule away: guides/export.md
       - Research:
           - Build the Trader yourself: guides/rebuild-trader.md
           - Look inside a network: guides/inspecting.md

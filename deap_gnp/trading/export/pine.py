@@ -23,10 +23,6 @@ from deap_gnp.trading.simulation.nodesets import MAX_QUESTIONS
 from deap_gnp.trading.simulation.positions import FAINT_BET
 from deap_gnp.trading.simulation.setup import Setup
 
-_OPTIONS = {
-    *("cash", "cost", "slippage", "lot", "short", "borrow_rate", "interest_rate", "filter"),
-    *("stop_loss", "take_profit", "trailing_stop", "cooldown", "target_volatility", "max_leverage"),
-}
 # The script repeats the package's logic in another language, but takes its constants from here.
 _CONSTANTS = {
     "faint_bet": FAINT_BET,
@@ -55,7 +51,7 @@ def to_pine(committee: Committee, settings: Mapping[str, object]) -> str:
     Raises:
         ValueError: If the model has something that the strategy cannot carry.
     """
-    refuse_unknown("Pine", committee, settings, _OPTIONS)
+    refuse_unknown("Pine", committee, settings)
     setup = committee.setup
     _refuse_other_kinds(setup)
     plain = translation.betting_committee(committee)

@@ -12,10 +12,6 @@ from deap_gnp.trading.export.templates import render
 from deap_gnp.trading.indicators.custom import Source
 from deap_gnp.trading.simulation.committee import Committee
 
-_OPTIONS = {
-    *("cash", "cost", "slippage", "lot", "short", "borrow_rate", "interest_rate", "filter"),
-    *("stop_loss", "take_profit", "trailing_stop", "cooldown", "target_volatility", "max_leverage"),
-}
 _TEMPLATE_NAMES = {"positions", "committee", "training", "functions", "prices", "start", "indicators"}
 
 
@@ -30,7 +26,7 @@ def to_python(committee: Committee, settings: Mapping[str, object], sources: Map
     Raises:
         ValueError: If the model has something that the program cannot carry.
     """
-    refuse_unknown("Python", committee, settings, _OPTIONS)
+    refuse_unknown("Python", committee, settings)
     translate = translation.betting_committee if committee.setup.bets else translation.majority_committee
     setup = translation.plain_setup(committee)
 

@@ -64,11 +64,13 @@ def test_learning_and_reweighting_carry_on_as_in_the_model(prices, start):
     assert held.diff().abs().gt(0).sum() > 3
 
 
-def test_a_vendors_table_is_cleaned_as_the_model_cleans_it():
+@pytest.mark.parametrize("record_of_split", ["Adj Close", "Stock Splits"])
+def test_a_vendors_table_is_cleaned_as_the_model_cleans_it(record_of_split):
     table = PRICES.rename(columns=str.title).rename_axis("Date").reset_index()
     table.attrs = {}
     table.loc[450, ["Open", "High", "Low", "Close", "Volume"]] = [*[table.loc[449, "Close"]] * 4, 0]
-    table["Adj Close"] = table["Close"] * np.where(table.index < 500, 0.98, 1)
+    table[record_of_split] = table["Close"] if record_of_split == "Adj Close" else 2.0 * (table.index == 500)
+    table.loc[:499, ["Open", "High", "Low", "Close"]] *= 2
     assert_same(standalone(lively()), lively(), table.assign(Ticker="MSFT").iloc[::-1])
 
 
@@ -79,7 +81,6 @@ def test_a_vendors_table_is_cleaned_as_the_model_cleans_it():
         (PRICES.drop(columns="close"), "one column each"),
         (pd.concat([PRICES, PRICES.tail(1)]), "two bars"),
         (PRICES.assign(close=PRICES["close"].mask(PRICES.index == PRICES.index[500])), "close is missing"),
-        (PRICES.assign(adj_close=PRICES["close"] * np.where(np.arange(700) < 500, 0.5, 1)), "split"),
         (PRICES.iloc[:300], "no bar after training"),
     ],
 )

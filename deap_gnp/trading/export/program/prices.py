@@ -1,28 +1,27 @@
 """A user's table as clean bars."""
 
-import numpy as np
 import pandas as pd
 
 from deap_gnp.support.tables.dates import without_zone
+from deap_gnp.trading.data.adjustments import by_adjusted_close, by_listed_actions
 from deap_gnp.trading.data.bars import complete, mend_ranges, settle_volume
-from deap_gnp.trading.data.columns import BAR_COLUMNS, OHLC, column_key
-from deap_gnp.trading.data.moves import MIN_JUMP
+from deap_gnp.trading.data.columns import _SPELLINGS, BAR_COLUMNS, OHLC, column_key
 from deap_gnp.trading.data.rulings import refuse
 
 
 def clean_bars(table: pd.DataFrame) -> pd.DataFrame:
-    """Return whole bars in order of date, with columns named in lower case.
+    """Return whole bars in order of date, adjusted for the splits and dividends that the table itself lists.
 
     Raises:
         ValueError: If the table lacks dates or closes, or a bar is flawed.
     """
-    prices = table.rename(columns=column_key).rename(columns={"adjclose": "adjusted"})
-    if "date" in prices:
-        prices = prices.set_index(pd.to_datetime(prices["date"], format="ISO8601"))
-    if not isinstance(prices.index, pd.DatetimeIndex) or prices.index.hasnans:
-        raise ValueError("each bar needs a date: give the prices a DatetimeIndex, or a column named date")
+    prices = _with_usual_names(table)
     if "close" not in prices or prices.columns.has_duplicates:
         raise ValueError("the prices need one column each named open, high, low and close")
+    if "date" in prices and not isinstance(prices.index, pd.DatetimeIndex):
+        prices = prices.set_index(pd.to_datetime(prices.pop("date"), format="ISO8601"))
+    if not isinstance(prices.index, pd.DatetimeIndex) or prices.index.hasnans:
+        raise ValueError("each bar needs a date: give the prices a DatetimeIndex, or a column named date")
     numbers = prices.select_dtypes(["number", "bool"]).columns
     prices = prices.loc[:, prices.columns.isin([*BAR_COLUMNS, *numbers])].astype(float)
     prices = prices.set_axis(without_zone(prices.index).rename("date")).sort_index()
@@ -31,14 +30,18 @@ def clean_bars(table: pd.DataFrame) -> pd.DataFrame:
     prices = prices.dropna(how="all", subset=prices.columns.intersection(OHLC))
     for mend in settle_volume, complete, mend_ranges:
         prices = mend(prices, [])
-    return _adjusted(prices) if "adjusted" in prices else prices
+    adjusted, _ = by_adjusted_close(prices, [])
+    return by_listed_actions(adjusted, [])
 
 
-def _adjusted(prices: pd.DataFrame) -> pd.DataFrame:
-    """Scale the bars by their adjusted close. That settles dividends, but a split changes the volume too."""
-    factors = prices["adjusted"] / prices["close"]
-    refuse(np.log(factors).diff().abs() > MIN_JUMP, "there is a split here: give bars that are adjusted for it")
-    return prices.drop(columns="adjusted").assign(**{name: prices[name] * factors for name in OHLC})
+def _with_usual_names(table: pd.DataFrame) -> pd.DataFrame:
+    prices = table.rename(columns=column_key)
+    names = {}
+    for name, spellings in _SPELLINGS.items():
+        found = [spelling for spelling in [name, *spellings] if spelling in prices]
+        if found:
+            names[found[0]] = name
+    return prices.rename(columns=names)
 
 
 def dated_table(columns: list[str], rows: list[tuple[object, ...]]) -> pd.DataFrame:
