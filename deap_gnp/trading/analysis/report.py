@@ -16,6 +16,7 @@ from deap_gnp.trading.analysis.portfolio import Portfolio
 from deap_gnp.trading.analysis.study import RULES_KEPT, SUMMARY_NOTE, Result, Study, how_to_read
 from deap_gnp.trading.search.strategy import Strategy
 from deap_gnp.trading.simulation.backtest import Backtest
+from deap_gnp.trading.simulation.committee import Committee
 from deap_gnp.trading.simulation.phrases import Phrases
 from deap_gnp.trading.simulation.significance import LEVEL, ready_made_caveats
 from deap_gnp.trading.simulation.stages import as_trained
@@ -34,15 +35,16 @@ def write_study(path: Path, study: Study, verdict: str) -> None:
     conclusion = f"{verdict}\n{study.against_holding}"
     if study.portfolio is None:
         (result,) = study.results.values()
-        page.write(path, title, conclusion, _instrument_sections(result, study))
+        page.write(path, title, conclusion, _instrument_sections(result, result.trader.committee, study))
         return
     heading = f"{'One trading rule' if study.one_rule else 'Trading rules'} for {len(study.results):,} instruments"
     page.write(path, title, conclusion, _summary_sections(study, study.portfolio, path.name), heading)
     page.write_script(path.parent)
     parent = Link("All instruments", f"../{path.name}")
-    for name, result in study.results.items():
+    for number, (name, result) in enumerate(study.results.items()):
+        committee = result.trader.committee.on(number if study.one_rule else 0)
         conclusion = f"{_verdict_among(study.portfolio, name, result.test)}\n{result.test.against_holding}"
-        sections = _instrument_sections(result, study)
+        sections = _instrument_sections(result, committee, study)
         page.write(path.parent / name / path.name, f"A trading rule for {name}", conclusion, sections, parent=parent)
 
 
@@ -66,16 +68,18 @@ def _summary_sections(study: Study, portfolio: Portfolio, page_name: str) -> Ite
     yield Section("Its figures", portfolio.table(), study.model.conditions_text())
     yield _years(portfolio, study.model.terms.cash)
     if study.one_rule:
-        yield from _rule_sections(next(iter(study.results.values())).trader)
+        trader = next(iter(study.results.values())).trader
+        yield from _rule_sections(trader, trader.committee)
 
 
-def _instrument_sections(result: Result, study: Study) -> Iterator[Section]:
+def _instrument_sections(result: Result, committee: Committee, study: Study) -> Iterator[Section]:
     trader, train, test, fold_starts = result
     note = "Only the shaded test counts: the rule was chosen to look good before it. Each span has a new account."
     yield Section("Equity against buy and hold", _equity_chart(train, test), note)
     note = f"Training: {train.span}. Test: {test.span}{study.note or '.'} {study.model.conditions_text()}"
-    yield Section("Figures", result.table(), note)
-    yield from _rule_sections(trader)
+    test_first = result.table().iloc[:, [2, 3, 0, 1]]  # a phone may show no more than those
+    yield Section("Figures", test_first, note)
+    yield from _rule_sections(trader, committee)
     yield _years(test, test.terms.cash)
     if len(fold_starts) > 1:
         note = "Each fold was traded by a new rule, which saw only the bars before it."
@@ -107,9 +111,9 @@ def _years(record: Backtest | Portfolio, cash: float) -> Section:
     return Section("Each year of the test", breakdown.parts_text(table).drop(columns=["From", "To"]), note)
 
 
-def _rule_sections(trader: Trader) -> Iterator[Section]:
-    yield Section("The leading rules", trader.rules(most=RULES_KEPT), " ".join(how_to_read(trader)))
-    yield from _drawing(trader)
+def _rule_sections(trader: Trader, committee: Committee) -> Iterator[Section]:
+    yield Section("The leading rules", committee.describe(most=RULES_KEPT), " ".join(how_to_read(trader)))
+    yield from _drawing(committee)
     importance = trader.importance().head(_INDICATORS_SHOWN)
     importance = importance[importance >= _LEAST_SHARE]
     if len(importance):
@@ -117,10 +121,9 @@ def _rule_sections(trader: Trader) -> Iterator[Section]:
         yield Section("The indicators used most", importance.map("{:.0%}".format).to_frame("Share of the vote"), note)
 
 
-def _drawing(trader: Trader) -> Iterator[Section]:
+def _drawing(committee: Committee) -> Iterator[Section]:
     """Draw the leading rule that asks a question, if there is one."""
-    setup = trader.setup
-    committee = trader.committee
+    setup = committee.setup
     for number, (rule, _) in enumerate(committee.members):
         network = rule.network(setup.nodeset.vocabulary) if isinstance(rule, Strategy) else rule
         if isinstance(network, Network) and committee.voters[number].indicators(setup) and can_draw(network):

@@ -33,6 +33,7 @@ _WALK = (
     "On each bar a rule follows the arrows, answering questions about the indicators, until it meets an action. "
     "On the next bar it carries on from there."
 )
+_IMX = "Each answer has an IMX, from -1 for sell to +1 for buy, and an action weighs those since the last action."
 _PERIODS = "RSI(5) means the RSI over 5 bars."
 _AVERAGE = "Each signal is a bet on the next bar's return, and the position follows the average of the rules' bets."
 _LEARNING = "The rules go on learning after training, so an action may come to change sides."
@@ -42,7 +43,7 @@ _NO_QUESTION = "Rule 1 asks nothing: it leads because no rule that asks did clea
 def how_to_read(trader: Trader) -> list[str]:
     """Return what a newcomer must know in order to read a fitted trader's rules."""
     if not trader.setup.bets:
-        return [_WALK, _PERIODS] if trader.method == "gnp" else [_PERIODS]
+        return [_WALK, _IMX, _PERIODS] if trader.method == "gnp" else [_PERIODS]
     sentences = [_AVERAGE]
     if trader.method == "gnp" and isinstance(trader.sarsa, FullFeedback):
         sentences.append(_LEARNING)

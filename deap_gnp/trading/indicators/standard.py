@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from deap_gnp.engine.jit import kernel
 from deap_gnp.trading.data.columns import BAR_COLUMNS
-from deap_gnp.trading.indicators.formulas import Formula
+from deap_gnp.trading.indicators.formulas import Column, Formula
 from deap_gnp.trading.indicators.library import macd_diff, roc, rsi, sma_indicator, stoch
 
 WARM_UP = 60  # bars before the first trade, at the least. The built-in indicators have mostly settled by then.
@@ -63,6 +63,12 @@ class Indicator:
     def is_ready_made(self) -> bool:
         """Whether it reads a column that was computed elsewhere."""
         return self.needs not in BAR_COLUMNS
+
+    @property
+    def ready_made_columns(self) -> list[str]:
+        """The columns computed elsewhere that it reads. One that is itself the indicator goes by the user's name."""
+        extra = [column for column in self.columns if column not in BAR_COLUMNS]
+        return [self.name] if extra and isinstance(self.formula, Column) else extra
 
     def values(self, bars: pd.DataFrame) -> np.ndarray:
         """Return its value at each bar's close.

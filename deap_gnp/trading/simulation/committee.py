@@ -92,6 +92,11 @@ class Committee:
         """Each member's state when training ended, on the last instrument."""
         return self.states[-1].members if self.states else [{} for _ in self.members]
 
+    def on(self, instrument: int) -> Self:
+        """Return the committee with what it learnt on just one of its instruments, given by its number."""
+        setup = replace(self.setup, instruments=(self.setup.instruments[instrument],))
+        return replace(self, setup=setup, states=[self.states[instrument]])
+
     def after(self, training: Sequence[Simulator]) -> Self:
         """Return the committee as it stands at the end of each instrument's training bars."""
         return replace(self, states=[self.decide(simulator).state for simulator in training])

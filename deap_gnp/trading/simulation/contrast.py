@@ -64,9 +64,9 @@ class Contrast(NamedTuple):
         if np.allclose([self.rule_return, self.sharpe.value], [self.holding_return, self.holding_sharpe.value]):
             figures = f"a return of {self.rule_return:+z.1%}, and a Sharpe ratio of {self.sharpe.text('z.2f')}"
             return f"The rule matched buy-and-hold, with {figures}."
-        word = "more" if self.rule_return > self.holding_return else "less"
+        word = "better" if self.rule_return > self.holding_return else "worse"
         return (
-            f"The rule made {word} than buy-and-hold: {self.rule_return:+z.1%} against {self.holding_return:+z.1%}. "
+            f"The rule did {word} than buy-and-hold: {self.rule_return:+z.1%} against {self.holding_return:+z.1%}. "
             f"Its Sharpe ratio is {self.sharpe.text('z.2f')} against {self.holding_sharpe.value:z.2f}. "
             f"The difference, {self.difference.text('+z.2f')}, {self._judgment()}."
         )

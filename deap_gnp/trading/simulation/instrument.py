@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deap_gnp.support.storage import Json
-from deap_gnp.trading.data.columns import OHLC
+from deap_gnp.trading.data.columns import BAR_COLUMNS, OHLC
 
 _COMPARED_BARS = 60  # the last of training
 _LEAST_SHARED = 20  # of those bars, for a comparison to mean anything
@@ -15,6 +15,7 @@ _LEAST_SHARED = 20  # of those bars, for a comparison to mean anything
 # share of the mean move, while those of two instruments differ by about as much as they move.
 _MOST_DAYS = 0.8
 MAX_MISMATCH = 0.25
+_SAME_FACTOR = 0.01  # as a share of it: rounding and a dividend move a factor by less
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,10 @@ class Instrument:
         older[OHLC] *= factors["close"].iloc[0]
         if "volume" in prices and factors["volume"].notna().any():
             older["volume"] *= factors["volume"].median()
+        # A column that differs by one factor throughout, such as another instrument's close, was adjusted anew too.
+        for name in prices.columns.difference(BAR_COLUMNS).intersection(self.last_bars.columns):
+            if factors[name].std() < _SAME_FACTOR * factors[name].mean():
+                older[name] *= factors[name].mean()
         return pd.concat([older, prices])
 
     def to_json(self) -> Json:

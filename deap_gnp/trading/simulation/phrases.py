@@ -48,7 +48,7 @@ class Phrases(Wording):
 
     def __init__(self, setup: Setup) -> None:
         self.features = setup.features
-        self.volatility = float(np.median([volatility(each.last_bars)[-1] for each in setup.instruments]))
+        self.volatility = float(volatility(setup.instruments[-1].last_bars)[-1])
         self._by_name = {indicator.name: indicator for indicator in setup.features.indicators}
 
     def holds(self, reading: Reading, band: Band) -> str:

@@ -29,6 +29,9 @@ def footnotes(setup: Setup) -> list[str]:
     notes = [f"Nothing is held unless {setup.filter_text}."] if setup.filter else []
     if not setup.bets:
         return notes
+    if len(setup.instruments) > 1:
+        last = setup.instruments[-1].name or "the last"
+        notes.append(f"The rules learn on each instrument apart. What is shown is what they learnt on {last}.")
     sale = "goes short, or to cash if the bet is faint" if setup.exit_position else "goes to cash"
     usual_move = f"{100 * Phrases(setup).volatility:.2g}%"
     return [

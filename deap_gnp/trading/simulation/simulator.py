@@ -151,7 +151,7 @@ class Simulator(CompiledEnvironment):
         setup = self.setup
         bars = self.bars.iloc[self.span.skipped :]
         trained = bars.index[0] <= setup.last_trained and bars.index[-1] >= setup.first_trained
-        columns = [each.name for each in setup.read(used) if each.is_ready_made]
+        columns = [column for each in setup.read(used) for column in each.ready_made_columns]
         wanted = self.dealer.positions(np.asarray(positions))[self.span.skipped :]
         return Backtest(bars, wanted, setup.terms, self.yearly_bars, trained, columns)
 

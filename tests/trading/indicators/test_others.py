@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from deap_gnp import trading
+import deap_gnp as gnp
+from deap_gnp import datasets, trading
 
 DAYS = pd.bdate_range("2024-01-01", "2024-06-28")
 HOURS = pd.date_range("2024-01-01", "2024-06-29", freq="h")
@@ -59,3 +60,12 @@ def test_an_old_close_stands_in_only_over_a_holiday(caplog):
 def test_a_name_that_a_formula_would_misread_is_refused(name):
     with pytest.raises(ValueError, match="cannot name another instrument"):
         trading.with_instrument(counting(DAYS), counting(DAYS), name)
+
+
+def test_a_short_file_of_an_index_that_was_adjusted_anew_gives_the_same_trades():
+    prices = trading.with_instrument(datasets.load_prices("MSFT")[:700], datasets.load_prices("IBM"), "IBM")
+    market = trading.Market(prices[:400], indicators="rsi(2)", only_own=True, filter="IBM > sma(IBM, 150)")
+    holder = gnp.build(market.nodeset, {1: ("buy", 1)})
+    test = market.backtest(holder, prices)
+    assert test.positions.equals(market.backtest(holder, prices.assign(IBM=prices["IBM"] / 2)[340:]).positions)
+    assert test.verdict.count("ready-made column 'ibm'") == 1

@@ -35,7 +35,7 @@ def test_the_sentences_say_who_did_better_and_how_surely():
     holding = np.random.default_rng(0).normal(0, 0.01, 500)
     assert str(contrast([holding, holding])).startswith("The rule matched buy-and-hold")
     assert "more than luck" in str(better := contrast([holding.clip(min=0), holding]))
-    assert str(better).startswith("The rule made more")
+    assert str(better).startswith("The rule did better")
     assert "too few bars" in str(contrast([holding[:20].clip(max=0), holding[:20]]))
     in_cash = contrast([0 * holding, holding])
     assert in_cash.sharpe == (0, 0, 0)

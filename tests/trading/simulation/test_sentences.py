@@ -9,7 +9,7 @@ from deap_gnp.engine.genes import GRID
 from deap_gnp.support.seeds import seeded
 from deap_gnp.trading.indicators.families import volatility
 from deap_gnp.trading.search import strategy
-from tests.trading.helpers import grown
+from tests.trading.helpers import grown, quick, tipped
 
 PRICES = datasets.load_prices("MSFT").iloc[:400]
 DICE = PRICES.assign(**dict(zip(["red", "blue"], np.random.default_rng(0).integers(6, size=(2, 400)), strict=True)))
@@ -127,3 +127,11 @@ def test_every_built_in_indicator_has_words(market):
         question = {"function": name, "cuts": [0.3], "parameter": 2, "next": [2, 3]}
         text = market.rules(gnp.build(market.nodeset, {1: question, 2: ("buy", 1), 3: ("sell", 1)}))
         assert text.startswith(("Buy when 2 bars ago the ", "Always ")), text
+
+
+def test_the_words_name_the_instrument_on_which_they_were_learnt():
+    tables = {"follows": tipped(np.ones(500))[0], "defies": tipped(-np.ones(500), seed=1)[0]}
+    committee = quick(indicators="tip", only_own=True, max_evaluations=300).fit(tables).committee
+    assert "what they learnt on defies" in committee.describe(most=1)
+    assert "Buy when tip is above" in committee.on(0).describe(most=1)
+    assert "Buy when tip is at most" in committee.on(1).describe(most=1)
