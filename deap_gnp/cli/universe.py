@@ -92,4 +92,4 @@ def _show(study: "UniverseStudy") -> None:
     say(f"{study.test.lead_definition} {SURVIVORS}\n")
     say(study.trader.rules(most=_NETWORKS_SHOWN) + "\n")
     say(HOW_TO_READ + "\n")
-    say(study.test.verdict)
+    say(f"{study.test.against_holding}\n{study.test.verdict}")

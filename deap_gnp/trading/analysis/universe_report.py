@@ -24,7 +24,7 @@ _LOW_CHART = 220  # pixels
 def write_universe_study(path: Path, study: UniverseStudy) -> None:
     """Write the page."""
     title = f"One rule for {study.test.weights.shape[1]:,} instruments"
-    page.write(path, title, study.test.verdict, _sections(study))
+    page.write(path, title, f"{study.test.verdict}\n{study.test.against_holding}", _sections(study))
 
 
 def _sections(study: UniverseStudy) -> Iterator[Section]:

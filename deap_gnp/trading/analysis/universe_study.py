@@ -62,7 +62,13 @@ class UniverseStudy:
             for name, part in (("train", self.train), ("test", self.test))
         }
         judgment = {"verdict": self.test.verdict, "p_value": self.test.p_value}
-        return judgment | spans | {"rules": self.trader.rules(most=RULES_KEPT), "settings": self.trader.conditions()}
+        contrast = self.test.against_holding.to_json()
+        return (
+            judgment
+            | {"against_holding": contrast}
+            | spans
+            | {"rules": self.trader.rules(most=RULES_KEPT), "settings": self.trader.conditions()}
+        )
 
     def write(self, folder: Path) -> None:
         """Write the model, and the test's equity and orders."""

@@ -39,6 +39,7 @@ class Contrast(NamedTuple):
         sharpe: The rule's Sharpe ratio, as `value`, `low` and `high`.
         holding_sharpe: That of buy-and-hold.
         difference: The rule's less that of buy-and-hold.
+        holding: What the sentences call buy-and-hold.
     """
 
     rule_return: float
@@ -46,15 +47,17 @@ class Contrast(NamedTuple):
     sharpe: Estimate
     holding_sharpe: Estimate
     difference: Estimate
+    holding: str
 
     @classmethod
-    def of(cls, measures: Measures) -> Self:
+    def of(cls, measures: Measures, holding: str = "buy-and-hold") -> Self:
         """Return the contrast between the two rows of a ledger: the rule's, and then buy-and-hold's."""
-        rule, holding = measures["sharpe"].tolist()
+        sharpe, holding_sharpe = measures["sharpe"].tolist()
         of_rule, of_holding = (_influence(row) * np.sqrt(measures.yearly_bars) for row in measures.excess_returns)
         rule_return, holding_return = measures["return"].tolist()
-        difference = _estimate(rule - holding, of_rule - of_holding)
-        return cls(rule_return, holding_return, _estimate(rule, of_rule), _estimate(holding, of_holding), difference)
+        difference = _estimate(sharpe - holding_sharpe, of_rule - of_holding)
+        estimates = _estimate(sharpe, of_rule), _estimate(holding_sharpe, of_holding), difference
+        return cls(rule_return, holding_return, *estimates, holding)
 
     def to_json(self) -> dict[str, object]:
         """Return the figures by name, as `--json` prints them."""
@@ -63,10 +66,10 @@ class Contrast(NamedTuple):
     def __str__(self) -> str:
         if np.allclose([self.rule_return, self.sharpe.value], [self.holding_return, self.holding_sharpe.value]):
             figures = f"a return of {self.rule_return:+z.1%}, and a Sharpe ratio of {self.sharpe.text('z.2f')}"
-            return f"The rule matched buy-and-hold, with {figures}."
+            return f"The rule matched {self.holding}, with {figures}."
         word = "better" if self.rule_return > self.holding_return else "worse"
         return (
-            f"The rule did {word} than buy-and-hold: {self.rule_return:+z.1%} against {self.holding_return:+z.1%}. "
+            f"The rule did {word} than {self.holding}: {self.rule_return:+z.1%} against {self.holding_return:+z.1%}. "
             f"Its Sharpe ratio is {self.sharpe.text('z.2f')} against {self.holding_sharpe.value:z.2f}. "
             f"The difference, {self.difference.text('+z.2f')}, {self._judgment()}."
         )

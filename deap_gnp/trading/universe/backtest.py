@@ -10,6 +10,7 @@ from deap_gnp.trading.data.prices import date_text
 from deap_gnp.trading.indicators.standard import WARM_UP
 from deap_gnp.trading.simulation.account import Terms
 from deap_gnp.trading.simulation.ledger import Ledger
+from deap_gnp.trading.simulation.contrast import Contrast
 from deap_gnp.trading.simulation.measures import Measures, bars_per_year
 from deap_gnp.trading.simulation.significance import ready_made_caveats, verdict
 from deap_gnp.trading.simulation.span import Date
@@ -130,6 +131,11 @@ class UniverseBacktest:
     def p_value(self) -> float | None:
         """The chance that luck alone leads equal weights this well after costs. Training dates get None."""
         return None if self.trained else significance.p_value(self.stats["t"], len(self.dates))
+
+    @cached_property
+    def against_holding(self) -> Contrast:
+        """The returns and Sharpe ratios of the rule and of equal weights, with intervals. It prints as sentences."""
+        return Contrast.of(self._measures(self._books), "equal weights")
 
     @property
     def verdict(self) -> str:
