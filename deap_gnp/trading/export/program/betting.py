@@ -9,10 +9,11 @@ import numpy as np
 from deap_gnp.trading.indicators.features import MAX_LAG, known_at_opens
 from deap_gnp.trading.indicators.filters import allowed
 from deap_gnp.trading.simulation.bets import BETS, FIRST_POLARITY
-from deap_gnp.trading.simulation.betting_world import SETTLING_STEPS, BettingWorld, volatility_before
+from deap_gnp.trading.simulation.betting_world import SETTLING_STEPS, BettingWorld
 from deap_gnp.trading.simulation.committee import TEMPERATURE
+from deap_gnp.trading.simulation.dealer import Dealer
 from deap_gnp.trading.simulation.nodesets import MAX_QUESTIONS
-from deap_gnp.trading.simulation.positions import Spells, positions_for
+from deap_gnp.trading.simulation.positions import Spells
 from deap_gnp.trading.simulation.setup import Setup
 from deap_gnp.trading.simulation.span import Span
 
@@ -112,14 +113,6 @@ class Rule(NamedTuple):
         memory.learnt[number] = Learnt(q + sign * surprise / (bet.caution + experience), experience)
 
 
-def _carry(setup: Setup, span: Span) -> np.ndarray | None:
-    """Return what being long, and being short, costs at each bar, in volatilities."""
-    rates = [setup.terms.interest_rate, setup.terms.borrow_rate]
-    if not any(rates):
-        return None
-    return np.outer(rates, 1 / (setup.yearly_bars * volatility_before(span.bars)[span.first :]))
-
-
 class BettingCommittee(NamedTuple):
     """Rules whose bets are averaged, each by its share of the vote."""
 
@@ -147,7 +140,7 @@ class BettingCommittee(NamedTuple):
             log_weights = np.log(rule.share) + known_growth / TEMPERATURE
             log_total = np.logaddexp(log_total, log_weights)
             mean_bets += (bets - mean_bets) * np.exp(log_weights - log_total)
-        return positions_for(mean_bets, world.costs, setup.exit_position, spells, _carry(setup, span))[0]
+        return Dealer(setup, span, filter_holds[span.first :]).follow(mean_bets, spells)[0]
 
     def _before(self, instrument: int | None, is_after_training: bool) -> tuple[Spells, list[Memory]]:
         """Return what the committee and each rule remember before the first bar."""

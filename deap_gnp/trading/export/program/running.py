@@ -8,10 +8,10 @@ import pandas as pd
 from deap_gnp.trading.export.program.prices import clean_bars
 from deap_gnp.trading.indicators.custom import Source, Sources, by_name
 from deap_gnp.trading.indicators.filters import allowed
+from deap_gnp.trading.simulation.dealer import Dealer
 from deap_gnp.trading.simulation.holdout import span_to_test
 from deap_gnp.trading.simulation.ledger import Quotes, ledger_with_journal
 from deap_gnp.trading.simulation.setup import Setup
-from deap_gnp.trading.simulation.sizing import sizes
 from deap_gnp.trading.simulation.span import Date, Span
 
 
@@ -21,9 +21,8 @@ def held_positions(
     """Take the vote at each bar, and return what a new account that follows it holds after each open."""
     names = [each.name for each in setup.features.indicators]
     span = span_to_test(setup, clean_bars(prices), start, names)
-    wanted = vote(setup, span) * allowed(setup.filter, span.bars, span.first)[span.first :]
-    if setup.terms.target_volatility:
-        wanted = wanted * sizes(span.bars["close"], span.first, setup.terms, setup.yearly_bars)
+    dealer = Dealer(setup, span, allowed(setup.filter, span.bars, span.first)[span.first :])
+    wanted = dealer.positions(vote(setup, span))
     bars = span.bars.iloc[span.first + span.skipped :]
     _, journal = ledger_with_journal(wanted[span.skipped :], Quotes.of(bars), setup.terms)
     kind = float if setup.terms.target_volatility else int
