@@ -9,8 +9,8 @@ import pandas as pd
 from deap_gnp.trading.data.prices import date_text
 from deap_gnp.trading.indicators.standard import WARM_UP
 from deap_gnp.trading.simulation.account import Terms
-from deap_gnp.trading.simulation.ledger import Ledger
 from deap_gnp.trading.simulation.contrast import Contrast
+from deap_gnp.trading.simulation.ledger import Ledger
 from deap_gnp.trading.simulation.measures import Measures, bars_per_year
 from deap_gnp.trading.simulation.significance import ready_made_caveats, verdict
 from deap_gnp.trading.simulation.span import Date
