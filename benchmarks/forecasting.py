@@ -1,8 +1,9 @@
 """The forecaster's accuracy and speed.
 
-python -m benchmarks.forecasting --data DIR [m3] [one_step] [planted] [training] [search] [article]
+python -m benchmarks.forecasting --data DIR [m3] [long_range] [one_step] [planted] [training] [search] [article]
 
-DIR/series holds m3_{yearly,quarterly,monthly}.jsonl, santafe_laser.csv and lynx.csv.
+DIR/series holds m3_{yearly,quarterly,monthly}.jsonl, santafe_laser.csv, lynx.csv, us_births_daily.csv and
+victoria_electricity.csv. The part long_range needs statsforecast.
 """
 
 import json
@@ -23,6 +24,7 @@ from deap_gnp.support.seeds import seeded
 
 N_LAGS = 10  # the inputs of the networks that are compared with scikit-learn's
 N_HIDDEN = 8
+N_ORIGINS = 8
 N_STARTS = 9  # random starts, of which the median counts
 STEP_LADDER = [int(10 * 1.2**power) for power in range(30)]
 
@@ -65,6 +67,37 @@ def m3(data):
             f"{group:10} sMAPE {mean.smape:.2f}, without network {mean.smape_without_network:.2f}; "
             f"90% interval holds {mean.coverage:.0%}; network in {mean.uses_network:.0%}"
         )
+
+
+def score_origin(series, n_rows, steps, seasons, naive_lag):
+    from statsforecast.models import MSTL
+
+    past = series.iloc[:n_rows]
+    values = past.to_numpy()
+    actual = series.to_numpy()[n_rows : n_rows + steps]
+    ours = Forecaster(seed=0, n_jobs=1).fit(past).forecast(steps, level=0.9)
+    forecasts = {
+        "Forecaster": ours["forecast"].to_numpy(),
+        "seasonal naive": np.resize(values[-naive_lag:], steps),
+        "MSTL": MSTL(season_length=seasons).forecast(values, steps)["mean"],
+    }
+    errors = {name: np.abs(forecast - actual).mean() for name, forecast in forecasts.items()}
+    return errors | {"90% interval holds": np.mean((ours["lower"] <= actual) & (actual <= ours["upper"]))}
+
+
+def long_range(data):
+    """Forecast daily births a year ahead and half-hourly demand a week ahead, from origins in the last third."""
+    cases = [
+        ("us_births_daily.csv", "births", 365, [7, 365], 364),
+        ("victoria_electricity.csv", "demand", 336, [48, 336], 336),
+    ]
+    for name, column, steps, seasons, naive_lag in cases:
+        series = read_series(data / "series" / name)[column]
+        origins = np.linspace(2 * len(series) // 3, len(series) - steps, N_ORIGINS).astype(int)
+        scores = [score_origin(series, n_rows, steps, seasons, naive_lag) for n_rows in origins]
+        table = pd.DataFrame(scores, series.index[origins].astype(str))
+        table.loc["mean"] = table.mean()
+        print(f"{column}, mean absolute error over {steps} steps:\n{table.round(3).to_string()}", flush=True)
 
 
 def error_ratio(values, n_train, seed):
@@ -230,4 +263,4 @@ def article(_):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    run_parts(m3, one_step, planted, training, search, article)
+    run_parts(m3, long_range, one_step, planted, training, search, article)
