@@ -11,6 +11,7 @@ from deap_gnp.forecast.series.seasons import phases_of
 from deap_gnp.forecast.series.view import View
 
 _SPAN_FACTOR = 4  # each local mean looks back so many times as far as the one before
+_STEPS_PER_RECENT_ROW = 6  # so a forecast a year ahead averages two months
 _MAX_EXAMPLES = 1_000  # on which the local means are weighed
 _MAX_STEP_SHARE = 1 / 3  # of the rows: further steps have too few examples, and take the weights of the last
 
@@ -38,6 +39,12 @@ def local_means(series: np.ndarray, steps: int) -> np.ndarray:
         origins = spread_rows(0, len(series) - step, _MAX_EXAMPLES)
         forecasts.append(means[-1] @ least_error_weights(means[origins] - series[origins + step, None]))
     return np.interp(np.log(np.arange(1, steps + 1)), np.log(fitted_steps), forecasts)
+
+
+def recent_mean(series: np.ndarray, steps: int, season: int) -> np.ndarray:
+    """Average the latest rows: a season of them, or more for a step that is far ahead. Nothing in it is fitted."""
+    windows = np.clip(np.arange(1, steps + 1) // _STEPS_PER_RECENT_ROW, season, len(series))
+    return np.cumsum(series[::-1])[windows - 1] / windows
 
 
 def seasonal_naive(values: np.ndarray, lag: int, steps: int, clock: LocalClock | None) -> np.ndarray:

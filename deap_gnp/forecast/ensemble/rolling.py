@@ -15,6 +15,7 @@ from deap_gnp.forecast.series.view import Scaling, View
 NETWORKS = "networks"
 SMOOTHING = "smoothing"
 LOCAL_MEANS = "local means"
+RECENT_MEAN = "recent mean"
 
 _MAX_ORIGINS = 24
 _MAX_TESTED_ROWS = 20_000  # origins lie among so many of the latest rows
@@ -80,6 +81,7 @@ def forecast_all(
     paths = {
         SMOOTHING: candidates.smoothing(view, max_lags, steps),
         LOCAL_MEANS: candidates.local_means(view.series, steps),
+        RECENT_MEAN: candidates.recent_mean(view.series, steps, min(history.cycles.nested, default=1)),
     }
     if correction is not None:
         paths = {NETWORKS: paths[SMOOTHING] + correction} | paths

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import holidays
 import numpy as np
@@ -29,11 +29,24 @@ class Term(NamedTuple):
     | holiday | A name, or "" for any | A shift | 1 so many days after it, or rows if those are longer |
     | weekend holiday | | | 1 on a holiday that is a Saturday or a Sunday |
     | date | 1225 for 25 December | | 1 on that date in each year |
+    | weekend date | The same | | 1 in the years when it is a Saturday or a Sunday |
+    | nth weekday | 1143 for November's 4th Thursday | | 1 on that day in each year |
+    | last weekday | 500 for May's last Monday | | The same |
     """
 
-    kind: Literal["known", "bend", "sine", "cosine", "holiday", "weekend holiday", "date"]
+    kind: str
     subject: int | str = ""
     number: float = 0
+
+    @property
+    def is_wave(self) -> bool:
+        """Whether it is part of a long season."""
+        return self.kind in ("sine", "cosine")
+
+    @property
+    def is_special_day(self) -> bool:
+        """Whether it marks holidays or other single days."""
+        return not self.is_wave and self.kind not in ("known", "bend")
 
 
 @dataclass(frozen=True)
@@ -88,6 +101,20 @@ class Drivers:
             raise ValueError("this forecast depends on the date, so the rows need dates")
         return pd.DatetimeIndex(self.days.astype("datetime64[D]"))
 
+    @cached_property
+    def days_of_year(self) -> dict[str, np.ndarray]:
+        """Each row's `subject` under each kind of term that names a day of the year; 0 if it has none."""
+        dates = self.dates
+        months = 100 * dates.month.to_numpy()
+        days = dates.day.to_numpy()
+        weekdays = dates.day_of_week.to_numpy()
+        is_in_last_week = days > dates.days_in_month.to_numpy() - 7
+        return {
+            "date": months + days,
+            "nth weekday": months + 10 * ((days + 6) // 7) + weekdays,
+            "last weekday": np.where(is_in_last_week, months + weekdays, 0),
+        }
+
     def _column(self, term: Term) -> np.ndarray:
         match term.kind:
             case "known":
@@ -102,8 +129,10 @@ class Drivers:
                 return np.isin(self._own_spans - term.number, self._holidays.get(str(term.subject), []))
             case "weekend holiday":
                 return self._column(Term("holiday")) & (self.dates.day_of_week >= _SATURDAY)
-            case "date":
-                return 100 * self.dates.month + self.dates.day == term.subject
+            case "weekend date":
+                return self._column(Term("date", term.subject)) & (self.dates.day_of_week >= _SATURDAY)
+            case _:
+                return self.days_of_year[term.kind] == term.subject
 
     @cached_property
     def _holidays(self) -> dict[str, np.ndarray]:

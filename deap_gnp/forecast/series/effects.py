@@ -17,13 +17,13 @@ from deap_gnp.forecast.series.drivers import Drivers, Term
 from deap_gnp.forecast.series.linear import TINY
 from deap_gnp.support.storage import Json
 
-_WAVES = ("sine", "cosine")
 _GAINS = (0.01, 0.04, 0.12, 0.3, 0.6, 1.0)  # the share of each error by which the filter's level moves
 _FIRST_LEVEL_ROWS = 14  # whose mean the level starts from
 _RIDGE = 1e-7  # gives no effect to a term that the season or the other terms already explain
 # The squared t-statistic that an optional term needs. Chance has far more single days to offer.
 _ENTRY_PENALTY = 10.0
 _DAY_ENTRY_PENALTY = 16.0
+_HALF_LIFE_IN_YEARS = 2  # the shape of the year changes, and so do the habits around holidays
 _ROWS_PER_TERM = 5  # at least, for one to be added
 _ROUNDING = 1e-12  # a smaller share of the target's squares needs no explaining
 _MAX_LOG_EFFECT = 50  # keeps a factor finite, however wild a known column's future is
@@ -43,6 +43,7 @@ class Effects:
         multiplicative: Whether the effects are logs of factors.
         gain: How fast the filter's level moves.
         lag: The rows in a day, each of which has a level of its own; 1 if a row is a day or longer.
+        half_life: If the effects may change slowly, the age in rows at which a row counts half.
     """
 
     terms: tuple[Term, ...]
@@ -51,6 +52,7 @@ class Effects:
     multiplicative: bool = False
     gain: float = 1.0
     lag: int = 1
+    half_life: float | None = None
 
     @classmethod
     def fit(cls, values: np.ndarray, drivers: Drivers, cycles: Cycles, phases: np.ndarray) -> Self:
@@ -62,22 +64,24 @@ class Effects:
             return none
 
         # The filter is chosen with the terms that reach over many rows, which it could otherwise stand in for.
-        broad = required + [term for term in terms if term.kind in _WAVES]
+        broad = required + [term for term in terms if term.is_wave]
         broad_design = drivers.design(broad)
         forms = (False, True) if np.nanmin(values) > 0 else (False,)
         filters = [replace(none, multiplicative=form, gain=gain) for form, gain in product(forms, _GAINS)]
         best = min(filters, key=lambda each: each._misfit(values, broad_design, phases))
         if cycles.yearly:
-            terms += _dates_that_stand_out(best._residuals(values, broad_design, phases), drivers.dates)
+            terms += _days_that_stand_out(best._residuals(values, broad_design, phases), drivers)
 
         design = drivers.design(terms)
         inputs, targets = best._filtered(values, design, phases)
-        penalties = np.where([term.kind in ("date", "holiday") for term in terms], _DAY_ENTRY_PENALTY, _ENTRY_PENALTY)
+        penalties = np.where([term.is_special_day for term in terms], _DAY_ENTRY_PENALTY, _ENTRY_PENALTY)
         penalties *= best.lag  # the rows of one day err together, so they count as one
         chosen = _select(inputs, targets, len(required), penalties)
         if not chosen:
             return none
-        return replace(best, terms=tuple(terms[place] for place in chosen)).refit(values, design[:, chosen], phases)
+        half_life = _HALF_LIFE_IN_YEARS * max(cycles.waves) if cycles.yearly else None
+        effects = replace(best, terms=tuple(terms[place] for place in chosen), half_life=half_life)
+        return effects.refit(values, design[:, chosen], phases)
 
     @classmethod
     def from_json(cls, fields: Json) -> Self:
@@ -88,13 +92,16 @@ class Effects:
     @property
     def has_waves(self) -> bool:
         """Whether a row's effects depend on its place in a long season."""
-        return any(term.kind in _WAVES for term in self.terms)
+        return any(term.is_wave for term in self.terms)
 
     def refit(self, values: np.ndarray, design: np.ndarray, phases: np.ndarray) -> Self:
         """Fit the same terms to other rows."""
         if not self.terms:
             return self
-        coefficients = _solve(*self._filtered(values, design, phases)) / _spreads(design)
+        inputs, targets = self._filtered(values, design, phases)
+        ages = np.arange(len(targets))[::-1]
+        root_weights = np.sqrt(0.5 ** (ages / (self.half_life or np.inf)))
+        coefficients = _solve(inputs * root_weights[:, None], targets * root_weights) / _spreads(design)
         return replace(self, coefficients=coefficients, baseline=float(design.mean(axis=0) @ coefficients))
 
     def remove(self, values: np.ndarray, design: np.ndarray) -> np.ndarray:
@@ -157,14 +164,17 @@ def _solve(inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return np.linalg.solve(inputs.T @ inputs + ridge, inputs.T @ targets)
 
 
-def _dates_that_stand_out(residuals: pd.Series, dates: pd.DatetimeIndex) -> list[Term]:
-    """Return the dates, such as Christmas, on which the errors are large in most years."""
-    dates = dates[residuals.index]
-    by_year = residuals.groupby([100 * dates.month + dates.day, dates.year]).mean()
-    by_date = by_year.groupby(level=0)
-    is_large = by_date.median().abs() > _STANDING_OUT * by_year.abs().median()
-    stands_out = is_large & (by_date.size() >= _MIN_YEARS)
-    return [Term("date", int(date)) for date in stands_out.index[stands_out]]
+def _days_that_stand_out(residuals: pd.Series, drivers: Drivers) -> list[Term]:
+    """Return the days, such as Christmas or the first Monday in September, whose errors are large in most years."""
+    years = drivers.dates.year[residuals.index]
+    terms = []
+    for kind, days in drivers.days_of_year.items():
+        by_year = residuals.groupby([days[residuals.index], years]).mean().drop(0, errors="ignore")
+        by_day = by_year.groupby(level=0)
+        is_large = by_day.median().abs() > _STANDING_OUT * by_year.abs().median()
+        stands_out = is_large & (by_day.size() >= _MIN_YEARS)
+        terms += [Term(kind, int(day)) for day in stands_out.index[stands_out]]
+    return terms + [Term("weekend date", term.subject) for term in terms if term.kind == "date"]
 
 
 def _select(inputs: np.ndarray, targets: np.ndarray, n_required: int, penalties: np.ndarray) -> list[int]:

@@ -101,7 +101,7 @@ class History:
 
     def holiday_effect(self) -> float:
         """Return the mean change in the target on a holiday."""
-        is_ordinary = [term.kind not in ("holiday", "weekend holiday", "date") for term in self.effects.terms]
+        is_ordinary = [not term.is_special_day for term in self.effects.terms]
         on_holidays = (self.drivers.design([Term("holiday")])[:, 0] > 0) & ~np.isnan(self.values)
         differences = self._difference(self.design * is_ordinary, self.design)[on_holidays]
         return float(differences.mean()) if len(differences) else 0.0

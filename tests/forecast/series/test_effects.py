@@ -39,6 +39,19 @@ def test_a_date_that_stands_out_each_year_is_found_and_a_single_outlier_is_not()
     assert fit(values).effects.terms == (Term("date", 1225),)
 
 
+def test_a_day_that_moves_with_the_week_is_found():
+    thanksgivings = (DAYS.month == 11) & (DAYS.day_of_week == 3) & (DAYS.day >= 22) & (DAYS.day <= 28)
+    (term,) = fit(NOISE - 10 * thanksgivings).effects.terms
+    assert term in (Term("nth weekday", 1143), Term("last weekday", 1103))  # which these years cannot tell apart
+
+
+def test_recent_years_count_more():
+    wave = np.sin(2 * np.pi * np.arange(len(DAYS)) / 365.2425)
+    effects = fit(np.where(DAYS.year < 2021, 10, 20) * wave + 10 * NOISE).effects
+    assert effects.terms[0] == Term("sine", number=pytest.approx(365.2425))
+    assert 16 < effects.coefficients[0] < 20
+
+
 def test_easter_moves_between_months():
     months = pd.date_range("2005", "2019-12", freq="MS")
     easters = pd.date_range("2005", "2020", freq=pd.offsets.Easter()) - pd.Timedelta(days=2)
