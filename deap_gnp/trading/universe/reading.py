@@ -107,8 +107,7 @@ def _parts(source: Sources, options: _FileOptions) -> dict[str, Source]:
         _check_type(part)
         if name in parts:
             raise ValueError(f"two instruments are named {name!r}: keep one, or give them names of their own")
-        is_empty = isinstance(part, pd.DataFrame) and part.empty  # as a slice from before its listing is
-        if not is_empty:
+        if not _is_blank(part):
             parts[name] = part
     return parts
 
@@ -133,6 +132,13 @@ def _instruments_in(source: Source, number: int, options: _FileOptions) -> list[
         return [(next(iter(by_ticker), name), source)]
     tables.report(name, notes)
     return list(by_ticker.items())
+
+
+def _is_blank(part: Source) -> bool:
+    """Whether a table has nothing but dates, as a slice from before an instrument's listing has."""
+    if not isinstance(part, pd.DataFrame):
+        return False
+    return bool(part.select_dtypes(exclude=["datetime", "datetimetz"]).isna().all(axis=None))
 
 
 def _check_type(source: object) -> None:
@@ -168,8 +174,10 @@ def _rulings_by_name(jumps: Mapping[str, str] | None, names: Collection[str]) ->
 
 def _refusal(name: str, error: ValueError) -> str:
     """Return the reader's message, with the instrument's name in it and in the option that it advises."""
-    message = str(error).replace("pass jumps={'", f"pass trading.read_universe jumps={{'{name}:")
-    message = message.replace("--jump ", f"--jump {shlex.quote(name)}:")
+    message = str(error).replace("jumps={'", f"jumps={{'{name}:")
+    message = message.replace(
+        "(in the command, --jump ", f"to trading.read_universe (in the command, --jump {shlex.quote(name)}:"
+    )
     return f"{name}: {message}"
 
 

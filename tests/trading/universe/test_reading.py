@@ -44,7 +44,9 @@ def test_doubtful_jumps_name_their_shares_and_the_option_that_settles_them(three
 
 def test_shares_that_have_hardly_or_not_yet_listed_are_no_trouble(three):
     young = {"none": three["S000"].iloc[:0], "one": three["S001"].iloc[:1], "two": three["S002"].iloc[:2]}
-    assert [len(bars) for bars in trading.read_universe(young).values()] == [1, 2]
+    young["blank"] = three["S000"] * float("nan")
+    for source in young, pd.concat(young, axis=1, sort=True):
+        assert [len(bars) for bars in trading.read_universe(source).values()] == [1, 2]
 
 
 def test_bad_universes_are_refused(three):
