@@ -119,7 +119,7 @@ class Ranks:
         return pd.DataFrame(own_moves(self.panel, self.volatilities))
 
     def _values(self, indicator: Indicator) -> np.ndarray:
-        if any(indicator.compute is each.compute for each in _AGAINST_PEERS):
+        if indicator.family in {each.family for each in _AGAINST_PEERS}:
             return np.asarray(indicator.compute(self._own_moves))
         indicator.require_columns(self.panel.fullest)
         return self.panel.side_by_side(partial(_once_warm, indicator), indicator.columns)

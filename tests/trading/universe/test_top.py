@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -50,6 +52,10 @@ def test_a_long_table_and_a_saved_model_give_the_same(trader, record, shares, tm
     table = pd.concat(dict(reversed(shares.items())), names=["ticker"]).reset_index()
     assert loaded.backtest(table).equity.equals(record.equity)
     assert loaded.rules() == trader.rules()
+
+
+def test_a_trader_from_another_process_gives_the_same(trader, record, panel):
+    assert pickle.loads(pickle.dumps(trader)).backtest(panel).equity.equals(record.equity)
 
 
 def test_training_dates_get_no_verdict(trader, panel):
