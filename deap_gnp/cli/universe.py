@@ -86,7 +86,7 @@ def _show(study: "UniverseStudy") -> None:
     from deap_gnp.trading.universe.backtest import SURVIVORS
     from deap_gnp.trading.universe.wording import HOW_TO_READ
 
-    say(study.trader.conditions_text() + "\n")
+    say(study.model.conditions_text() + "\n")
     say(f"Training: {study.train.span}\nTest:     {study.test.span}{study.note}")
     say_table(study.table())
     say(f"{study.test.lead_definition} {SURVIVORS}\n")

@@ -31,7 +31,7 @@ def _sections(study: UniverseStudy) -> Iterator[Section]:
     test = study.test
     trader = study.trader
     equity = go.Figure([line(test.buy_and_hold, "equal weights", GREY), line(test.equity, "rule", BLUE)])
-    note = f"{test.span}{study.note}. {trader.conditions_text()} {SURVIVORS}"
+    note = f"{test.span}{study.note}. {study.model.conditions_text()} {SURVIVORS}"
     yield Section("Equity in the test", equity, note)
 
     before = line(test.lead_before_costs.cumsum(), "before costs", GREY)
@@ -56,7 +56,7 @@ def _sections(study: UniverseStudy) -> Iterator[Section]:
 def _networks(trader: Trader) -> pd.DataFrame:
     """Return a table, and not the console's text, so that the lines wrap on a phone."""
     members = cast(UniverseRule, trader.model).members[:RULES_KEPT]
-    texts = ["\n".join(sentences(network)) for network, _ in members]
+    texts = [". ".join(sentences(network)) + "." for network, _ in members]
     return pd.DataFrame({"Weight": [f"{share:.0%}" for _, share in members]}, texts)
 
 

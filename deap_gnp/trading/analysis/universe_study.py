@@ -25,6 +25,7 @@ class UniverseStudy:
         progress: Called with the share of the work done.
 
     Attributes:
+        model: The settings.
         trader: The fitted trader; walking forward, the last span's.
         train: The record of the (first) training.
         test: That of the test.
@@ -37,6 +38,7 @@ class UniverseStudy:
     def __init__(
         self, model: Trader, panel: Panel, test_from: Date | None, folds: int | None, rolling: bool, progress: Progress
     ) -> None:
+        self.model = model
         first = len(panel.dates) * 3 // 4 if test_from is None else panel.locate(test_from)
         training = panel.between(0, first)
         if folds is None:
@@ -67,7 +69,7 @@ class UniverseStudy:
             judgment
             | {"against_holding": contrast}
             | spans
-            | {"rules": self.trader.rules(most=RULES_KEPT), "settings": self.trader.conditions()}
+            | {"rules": self.trader.rules(most=RULES_KEPT), "settings": self.model.conditions()}
         )
 
     def write(self, folder: Path) -> None:
