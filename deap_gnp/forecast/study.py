@@ -96,7 +96,10 @@ class Study:
             return ""
         actual = blend.test(len(self.future)).actual
         reach = int(pd.notna(actual).any(axis=0).nonzero()[0][-1]) + 1
-        return f"Errors up to {reach:,} ahead, from {len(actual)} earlier rows in turn, and the weights that they gave:"
+        title = f"Errors up to {reach:,} ahead, from {len(actual)} earlier rows in turn, and the weights that they gave"
+        if 0 < self.forecaster.trust_ < 1:
+            title += f". The row of the networks is itself {1 - self.forecaster.trust_:.0%} smoothing"
+        return f"{title}:"
 
     def comparison_table(self) -> pd.DataFrame:
         """Return `comparison` as text."""
@@ -122,9 +125,8 @@ class Study:
             return use
         errors = self.comparison["MAE"]
         naive = errors.filter(like="naive").idxmin()
-        return (
-            f"{use} From earlier rows the mean error was {errors[BLEND]:.4g}, against {errors[naive]:.4g} for {naive}."
-        )
+        test = f"Tried from earlier rows, the forecast's mean error was {errors[BLEND]:.4g}"
+        return f"{use} {test}, against {errors[naive]:.4g} for {naive}."
 
     def interval_title(self) -> str:
         """Return what the intervals are called."""
