@@ -26,7 +26,7 @@ from deap_gnp.support.seeds import seeded
 
 LEVEL = 0.9
 FIXED_HIDDEN = 24
-FIXED_CYCLES = 8  # a fixed network trains for as long as an evolved one that lives through every generation
+FIXED_CYCLES = 7  # a fixed network trains for as long as an evolved one that lives through every generation
 MIN_TRAINING_ROWS = 7
 
 

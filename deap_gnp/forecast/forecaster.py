@@ -11,7 +11,7 @@ from deap_gnp.forecast.ensemble.intervals import LEVEL_RANGE, Level
 from deap_gnp.forecast.ensemble.model import Model
 from deap_gnp.forecast.fitting import MAX_STEPS, Settings, fit_many, fit_single
 from deap_gnp.forecast.genome import Genes
-from deap_gnp.forecast.many.examples import COLUMNS
+from deap_gnp.forecast.many.cells import COLUMNS
 from deap_gnp.forecast.many.model import SharedModel
 from deap_gnp.forecast.many.reading import Target, holds_many
 from deap_gnp.forecast.networks.search import Progress

@@ -9,7 +9,8 @@ import pandas as pd
 
 from deap_gnp.forecast.ensemble.intervals import Calibration
 from deap_gnp.forecast.genome import Genes
-from deap_gnp.forecast.many.examples import OWN, SEASONAL_NAIVE, Examples, make_examples
+from deap_gnp.forecast.many.cells import OWN, SEASONAL_NAIVE
+from deap_gnp.forecast.many.examples import Examples, make_examples
 from deap_gnp.forecast.many.origins import sample_origins
 from deap_gnp.forecast.many.search import epochs_for
 from deap_gnp.forecast.many.windows import SharedWindows
@@ -21,9 +22,10 @@ CANDIDATES = ("trend and season", "shared networks", "seasonal naive", "blend")
 _WEIGHTS = np.linspace(0, 1, 21)  # those that are tried
 _NEIGHBOURS = 3  # a step's weights are found on the steps from a third as far to three times as far
 # The held-out rows are one short stretch of time, with a boom or a slump of its own. So the networks' weight is drawn
-# half way to what is usual, if they were of any use there.
-_USUAL_TRUST = 0.9
-_LEAST_TRUST = 0.15
+# towards what is usual, if they were of any use there.
+_USUAL_TRUST = 0.8
+_PULL_TO_USUAL = 0.7
+_LEAST_TRUST = 0.2
 _ROWS_FOR_HALF_TRUST = 500  # few rows train networks badly, and flatter those that were chosen on them
 _NAIVE_DOUBT = 0.2  # for the same reason, so much of the seasonal naive forecast's weight is taken for luck
 _NEGLIGIBLE_ERROR = 1e-6  # added to errors, so that their ratio is 1 where both forecasts are perfect
@@ -58,7 +60,7 @@ class Blend:
         found = _best_weights(held_out.targets, corrections, held_out.steps, reach)
         is_useful = found >= _LEAST_TRUST
         evidence = windows.n_training_rows / (windows.n_training_rows + _ROWS_FOR_HALF_TRUST)
-        trust = np.where(is_useful, evidence * (found + _USUAL_TRUST) / 2, 0.0)
+        trust = np.where(is_useful, evidence * (found + _PULL_TO_USUAL * (_USUAL_TRUST - found)), 0.0)
 
         trusted = trust[held_out.steps - 1] * corrections
         seasonal_naive = held_out.scaled(held_out.candidates[SEASONAL_NAIVE])

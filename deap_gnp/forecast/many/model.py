@@ -10,8 +10,9 @@ import pandas as pd
 from deap_gnp.forecast.ensemble.intervals import Level, interval_columns
 from deap_gnp.forecast.genome import Genes
 from deap_gnp.forecast.many.blend import Blend
+from deap_gnp.forecast.many.cells import COLUMNS, OWN, SEASONAL_NAIVE
 from deap_gnp.forecast.many.collection import Collection
-from deap_gnp.forecast.many.examples import COLUMNS, OWN, SEASONAL_NAIVE, make_examples
+from deap_gnp.forecast.many.examples import make_examples
 from deap_gnp.forecast.many.history import History, SeasonLengths
 from deap_gnp.forecast.many.origins import last_origins
 from deap_gnp.forecast.many.search import SEARCH_VERSION, epochs_for, evolve_members

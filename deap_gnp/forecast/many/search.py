@@ -11,17 +11,17 @@ from deap_gnp.forecast.networks.search import Progress, make_toolbox
 from deap_gnp.support.checkpoint import Checkpoint
 from deap_gnp.support.seeds import stream
 
-SEARCH_VERSION = "many 1"  # change it with the evolution, whose old checkpoints cannot then be replayed
-N_MEMBERS = 8  # networks whose outputs are averaged
+SEARCH_VERSION = "many 2"  # change it with the evolution, whose old checkpoints cannot then be replayed
+N_MEMBERS = 12  # networks whose outputs are averaged
 
 _POPULATION = 20
-_SHARES = {"cxpb": 0.1, "mutpb": 0.1, "clonepb": 0.2}
+_SHARES = {"cxpb": 0.1, "mutpb": 0.2, "clonepb": 0.05}  # few clones, since an average gains from unlike members
 # Few held-out rows can tell few networks apart, and a longer search would only fit their noise.
 _EXAMPLES_PER_GENERATION = 1_000
-_GENERATION_RANGE = (2, 8)
+_GENERATION_RANGE = (2, 6)
 _EXAMPLES_PER_EPOCH = 100
 _EPOCH_RANGE = (50, 300)
-_GROWTH_RANGE = (2, 10)  # how many times each first-generation network gains hidden nodes
+_GROWTH_RANGE = (4, 12)  # how many times each first-generation network gains hidden nodes
 
 
 def epochs_for(n_examples: int) -> int:

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from deap_gnp.forecast.genome import Genes
+from deap_gnp.forecast.many.cells import COLUMNS, cells_of
 from deap_gnp.forecast.many.collection import Collection
-from deap_gnp.forecast.many.examples import COLUMNS, cells_of, make_examples
+from deap_gnp.forecast.many.examples import make_examples
 from deap_gnp.forecast.many.history import History, find_seasons
 from deap_gnp.forecast.many.origins import first_held_out_rows, sample_origins
 from deap_gnp.forecast.many.reading import Target, collect
@@ -27,7 +28,7 @@ _LAG_RATIO = 1.45  # ...by this ratio
 _USUAL_WINDOW = (12, 4)  # so many rows, or so many cycles if that is more
 _USUAL_REACH = 8  # networks learn up to so many steps by default, or two cycles, or one long one
 _MAX_TWO_CYCLES = 60
-_LEAST_CELL_CHANCE = 0.6  # a first-generation network reads each cell of its window with a chance from this to 1
+_LEAST_CELL_CHANCE = 0.75  # a first-generation network reads each cell of its window with a chance from this to 1
 _NEGLIGIBLE_ERROR = 1e-6  # added to both errors, so that their ratio is 1 where smoothing is perfect
 
 
@@ -64,7 +65,7 @@ class SharedWindows:
 
     columns = COLUMNS
     paper = False
-    limits = Limits(max_hidden=32, max_inputs=48, log_rate=(-2.4, -1.7), log_decay=(0.3, 2.0))
+    limits = Limits(max_hidden=32, max_inputs=48, log_rate=(-2.4, -1.7), log_decay=(0.5, 1.8))
 
     def __init__(
         self,

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from deap_gnp.forecast import Genes
-from deap_gnp.forecast.many.examples import OWN, SEASONAL_NAIVE, make_examples
+from deap_gnp.forecast.many.cells import OWN, SEASONAL_NAIVE
+from deap_gnp.forecast.many.examples import make_examples
 from deap_gnp.forecast.many.history import History, SeasonLengths
 from deap_gnp.forecast.many.origins import Origins, sample_origins
 from deap_gnp.forecast.many.reading import collect
