@@ -70,14 +70,16 @@ class Genes:
         """The column of `weights` at which the hidden nodes start, after the bias and the cells."""
         return 1 + len(self.cells)
 
-    def trained(self, inputs: np.ndarray, targets: np.ndarray, steps: int, absolute: bool = False) -> Self:
+    def trained(
+        self, inputs: np.ndarray, targets: np.ndarray, steps: int, importances: np.ndarray | None = None
+    ) -> Self:
         """Train by Adam, with the network's own rate and momentum, as each generation does.
 
         Args:
             inputs: As for `output`.
             targets: The wanted output for each example.
             steps: The most steps to take.
-            absolute: Whether to minimise the absolute error, and not the squared one.
+            importances: How much each example counts. With them the absolute error is minimised, and not the squared.
 
         Returns:
             The same genes with new weights.
@@ -86,8 +88,12 @@ class Genes:
             ValueError: If `inputs` has the wrong number of rows.
         """
         start = self._weights_for(inputs)
+        if importances is None:
+            importances = np.empty(0, inputs.dtype)
+        elif len(importances) != len(targets):
+            raise ValueError("each example needs one importance")
         controls = (self.rate, self.momentum, self.decay, self.tolerance)
-        weights = training.train(start, inputs, targets, steps, *controls, absolute)
+        weights = training.train(start, inputs, targets, steps, *controls, importances)
         return replace(self, weights=weights)
 
     def converged(self, inputs: np.ndarray, targets: np.ndarray, steps: int) -> Self:

@@ -12,6 +12,7 @@ from deap_gnp.forecast.fitting import MAX_STEPS
 from deap_gnp.forecast.forecaster import Forecaster
 from deap_gnp.forecast.many.blend import CANDIDATES
 from deap_gnp.forecast.many.collection import Collection
+from deap_gnp.forecast.many.history import naive_error
 from deap_gnp.forecast.many.model import SharedModel
 from deap_gnp.forecast.networks.search import Progress
 from deap_gnp.forecast.series.reading import MIN_ROWS
@@ -122,7 +123,7 @@ class ManyStudy:
 def _test(model: SharedModel, actual: np.ndarray) -> UnseenTest | None:
     """Measure a model on the rows that follow its series. Those that never changed have no scale, and do not count."""
     season = model.history.seasons.short
-    scales = np.array([_naive_error(values, season) for values in model.collection])
+    scales = np.array([naive_error(values, season) for values in model.collection])
     counted = scales > 0
     if not counted.any() or (model.blend.calibration is None and not model.history.is_intermittent.all()):
         return None
@@ -135,9 +136,3 @@ def _test(model: SharedModel, actual: np.ndarray) -> UnseenTest | None:
     bounds = model.columns(forecasts, _TESTED_LEVEL)
     is_held = (bounds["lower"] <= actual) & (actual <= bounds["upper"])
     return UnseenTest(int(counted.sum()), mase, float(is_held[counted].sum() / np.isfinite(actual[counted]).sum()))
-
-
-def _naive_error(values: np.ndarray, season: int) -> float:
-    lag = season if len(values) > season else 1
-    errors = np.abs(values[lag:] - values[:-lag])
-    return float(np.nansum(errors) / max(1, np.isfinite(errors).sum()))

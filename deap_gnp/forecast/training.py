@@ -99,17 +99,18 @@ def _train(
     momentum: float,
     decay: float,
     tolerance: float,
-    absolute: bool,
+    importances: Floats,
 ) -> Floats:
     """Return the weights after so many steps of Adam, or as soon as the error is within the tolerance.
 
     `decay` weighs the squared weights against the sum of squared errors, so that more examples mean less shrinkage.
-    With `absolute`, errors count by their size and not by its square.
+    Unless `importances` is empty, each example's error counts by its size times its importance, and not by its square.
     """
     real = inputs.dtype.type  # constants take the data's precision, or all arithmetic would be in double
     block_values, block_targets = _deal_blocks(start, inputs, targets)
     n_blocks, block_size = block_targets.shape
     deltas = np.empty((len(start), block_size), inputs.dtype)
+    block_importances = _deal(importances, n_blocks)
     near_targets = np.empty(block_size, inputs.dtype)
     shrinkage = real(decay / len(targets))
     mean_decay = real(momentum)
@@ -125,8 +126,8 @@ def _train(
         block = step % n_blocks
         forward(weights, block_values[block])
         wanted = block_targets[block]
-        if absolute:
-            _bring_near(wanted, block_values[block, -1], near_targets)
+        if len(importances):
+            _bring_near(wanted, block_values[block, -1], block_importances[block], near_targets)
             wanted = near_targets
         error = backward(weights, block_values[block], wanted, deltas, gradient)
         if error < tolerance:
@@ -146,12 +147,12 @@ def _train(
 
 
 @_inlined
-def _bring_near(targets: Floats, outputs: Floats, near_targets: Floats) -> None:
-    """Move each target to within 1 of its output, where the squared error has the slope of the absolute error."""
+def _bring_near(targets: Floats, outputs: Floats, importances: Floats, near_targets: Floats) -> None:
+    """Move each target to where the squared error has the slope of the absolute error times its importance."""
     rounding = outputs.dtype.type(_ABSOLUTE_ROUNDING)
     for i in range(len(targets)):
         error = outputs[i] - targets[i]
-        near_targets[i] = outputs[i] - error / (abs(error) + rounding)
+        near_targets[i] = outputs[i] - importances[i] * error / (abs(error) + rounding)
 
 
 @register_jitable
@@ -164,15 +165,21 @@ def _deal_blocks(weights: Floats, inputs: Floats, targets: Floats) -> tuple[Floa
     n_blocks = (len(targets) + _BLOCK - 1) // _BLOCK
     block_size = len(targets) // n_blocks
     block_values = np.empty((n_blocks, len(inputs) + len(weights), block_size), inputs.dtype)
-    block_targets = np.empty((n_blocks, block_size), inputs.dtype)
-    for block in range(n_blocks):
-        for i in range(block_size):
-            block_targets[block, i] = targets[len(targets) - 1 - block - i * n_blocks]
     for source in range(len(inputs)):
         for block in range(n_blocks):
             for i in range(block_size):
                 block_values[block, source, i] = inputs[source, len(targets) - 1 - block - i * n_blocks]
-    return block_values, block_targets
+    return block_values, _deal(targets, n_blocks)
+
+
+@register_jitable
+def _deal(numbers: Floats, n_blocks: int) -> Floats:
+    """Deal one number for each example in the same way."""
+    blocks = np.empty((n_blocks, len(numbers) // n_blocks), numbers.dtype)
+    for block in range(n_blocks):
+        for i in range(blocks.shape[1]):
+            blocks[block, i] = numbers[len(numbers) - 1 - block - i * n_blocks]
+    return blocks
 
 
 def _converge(start: Floats, inputs: Floats, targets: Floats, steps: int, decay: float, tolerance: float) -> Floats:

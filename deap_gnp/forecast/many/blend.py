@@ -57,19 +57,19 @@ class Blend:
         held_out = windows.held_out
         reach = windows.horizons[-1]
         corrections = held_out.corrections(members)
-        found = _best_weights(held_out.targets, corrections, held_out.steps, reach)
+        found = _best_weights(held_out, 0.0, corrections, reach)
         is_useful = found >= _LEAST_TRUST
         evidence = windows.n_training_rows / (windows.n_training_rows + _ROWS_FOR_HALF_TRUST)
         trust = np.where(is_useful, evidence * (found + _PULL_TO_USUAL * (_USUAL_TRUST - found)), 0.0)
 
         trusted = trust[held_out.steps - 1] * corrections
         seasonal_naive = held_out.scaled(held_out.candidates[SEASONAL_NAIVE])
-        found = _best_weights(held_out.targets - trusted, seasonal_naive - trusted, held_out.steps, reach)
+        found = _best_weights(held_out, trusted, seasonal_naive, reach)
         naive = np.maximum(0, found - _NAIVE_DOUBT) / (1 - _NAIVE_DOUBT)
         blended = trusted + naive[held_out.steps - 1] * (seasonal_naive - trusted)
 
-        candidates = (0, corrections, seasonal_naive, blended)
-        errors = np.array([_totals_by_step(held_out.targets - each, held_out.steps, reach) for each in candidates])
+        candidates = (0.0, corrections, seasonal_naive, blended)
+        errors = np.array([_losses_by_step(held_out, each, reach) for each in candidates])
         networks = _train_on_all_rows(members, windows, n_threads) if trust.any() else members
         return cls(tuple(networks), trust, naive, errors, _calibrate(held_out.targets - blended, held_out))
 
@@ -107,17 +107,17 @@ class Blend:
         return corrected + self.naive[nearest] * (examples.candidates[SEASONAL_NAIVE] - corrected)
 
 
-def _best_weights(errors: np.ndarray, moves: np.ndarray, steps: np.ndarray, reach: int) -> np.ndarray:
-    """Return, for each step, the share of `moves` that leaves the least absolute error at the steps around it."""
-    totals = np.array([_totals_by_step(errors - weight * moves, steps, reach) for weight in _WEIGHTS])
+def _best_weights(held_out: Examples, first: np.ndarray | float, second: np.ndarray, reach: int) -> np.ndarray:
+    """Return, for each step, the second correction's weight against the first that errs least at the steps around."""
+    totals = np.array([_losses_by_step(held_out, first + weight * (second - first), reach) for weight in _WEIGHTS])
     running_totals = np.pad(totals.cumsum(axis=1), [(0, 0), (1, 0)])
-    ahead = np.minimum(np.arange(1, reach + 1), steps.max(initial=1))
+    ahead = np.minimum(np.arange(1, reach + 1), held_out.steps.max(initial=1))
     around = running_totals[:, np.minimum(ahead * _NEIGHBOURS, reach)] - running_totals[:, ahead // _NEIGHBOURS]
     return _WEIGHTS[around.argmin(axis=0)]
 
 
-def _totals_by_step(errors: np.ndarray, steps: np.ndarray, reach: int) -> np.ndarray:
-    return np.bincount(steps - 1, np.abs(errors), minlength=reach)
+def _losses_by_step(held_out: Examples, corrections: np.ndarray | float, reach: int) -> np.ndarray:
+    return np.bincount(held_out.steps - 1, held_out.losses(corrections), minlength=reach)
 
 
 def _calibrate(errors: np.ndarray, held_out: Examples) -> Calibration | None:

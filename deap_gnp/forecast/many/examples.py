@@ -16,6 +16,7 @@ from deap_gnp.support.parallel import map_in_threads
 _MIN_HISTORY = 400  # smoothing reads so many of the latest rows, or...
 _HISTORY_CYCLES = 6  # ...so many cycles if that is more
 _LARGEST_TARGET = 30  # a series that was nearly flat and then jumped must not outweigh all the others
+_LARGEST_IMPORTANCE = 4
 _ORIGINS_PER_TASK = 2_000
 _EXAMPLES_PER_RUN = 2_048  # of a network, so that its nodes' values stay in the processor's cache
 
@@ -30,6 +31,7 @@ class Examples:
         candidates: The series' own forecast, and the seasonal naive one.
         scales: How large an error is to be expected. A network's output is a correction in this unit.
         targets: The correction that would have been right. It is 0 beyond a series' end.
+        importances: How much an error in that unit counts, so that errors add up as in the MASE. They are about 1.
         series: The series' number.
         steps: How far ahead the forecast is. They never fall.
     """
@@ -39,6 +41,7 @@ class Examples:
     candidates: np.ndarray
     scales: np.ndarray
     targets: np.ndarray
+    importances: np.ndarray
     series: np.ndarray
     steps: np.ndarray
 
@@ -50,7 +53,8 @@ class Examples:
         n_within = int(np.searchsorted(self.steps, genes.horizon, side="right"))
         if not n_within:
             return genes
-        return genes.trained(self.values[self._rows(genes), :n_within], self.targets[:n_within], epochs, absolute=True)
+        inputs = self.values[self._rows(genes), :n_within]
+        return genes.trained(inputs, self.targets[:n_within], epochs, self.importances[:n_within])
 
     def corrections(self, networks: Sequence[Genes]) -> np.ndarray:
         """Return the networks' mean output. Beyond its horizon, a network's output fades."""
@@ -61,6 +65,10 @@ class Examples:
                 part = slice(first, first + _EXAMPLES_PER_RUN)
                 total[part] += genes.output(self.values[rows, part]) * np.minimum(1, genes.horizon / self.steps[part])
         return total / max(len(networks), 1)
+
+    def losses(self, corrections: np.ndarray | float) -> np.ndarray:
+        """Return how much each example's error counts, after these corrections."""
+        return self.importances * np.abs(self.targets - corrections, dtype=float)
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         """Return values as corrections to the series' own forecasts."""
@@ -106,4 +114,13 @@ def make_examples(history: History, origins: Origins, lags: Sequence[int], n_thr
     has_happened = origins.n_rows[origin_of] + steps <= history.collection.lengths[series]
     actual = candidates[OWN].copy()
     actual[has_happened] = history.actual[(ends[origin_of] - 1 + steps)[has_happened]]
-    return Examples(cells, inputs, candidates, scales, _scaled(actual - candidates[OWN], scales), series, steps)
+    targets = _scaled(actual - candidates[OWN], scales)
+    importances = _importances(scales, history.naive_errors[series])
+    return Examples(cells, inputs, candidates, scales, targets, importances, series, steps)
+
+
+def _importances(scales: np.ndarray, naive_errors: np.ndarray) -> np.ndarray:
+    ratios = _scaled(scales, naive_errors)
+    if not ratios.any():
+        return ratios
+    return np.minimum(ratios / ratios.mean(), np.float32(_LARGEST_IMPORTANCE))

@@ -33,6 +33,7 @@ class History:
     Attributes:
         actual: Those values, end to end as in the collection, with NaN for gaps.
         filled: The same, with each gap filled from the values before it.
+        naive_errors: For each series, the mean error of repeating the last cycle, in those values.
         is_rooted: For each series, whether they are square roots.
         is_intermittent: For each series, whether it is intermittent demand, which networks neither learn nor forecast.
     """
@@ -56,10 +57,19 @@ class History:
         for gap, start in zip(gaps.tolist(), starts.tolist(), strict=True):
             a_cycle_before = gap - seasons.short
             self.filled[gap] = self.filled[a_cycle_before if a_cycle_before >= start else gap - 1]
+        filled_series = np.split(self.filled, collection.starts[1:])
+        self.naive_errors = np.array([naive_error(values, seasons.short) for values in filled_series])
 
     def restore(self, forecasts: np.ndarray) -> np.ndarray:
         """Return forecasts, which have a row for each series, in the series' own units."""
         return np.where(self.is_rooted[:, None], np.maximum(forecasts, 0) ** 2, forecasts)
+
+
+def naive_error(values: np.ndarray, season: int) -> float:
+    """Return the mean absolute error of repeating the last cycle, which is the scale of the MASE."""
+    lag = season if len(values) > season else 1
+    errors = np.abs(values[lag:] - values[:-lag])
+    return float(np.nansum(errors) / max(1, np.isfinite(errors).sum()))
 
 
 def find_seasons(collection: Collection, season: Season | None) -> SeasonLengths:

@@ -4,6 +4,7 @@ import numpy as np
 from deap import tools
 
 from deap_gnp.forecast.genome import Genes
+from deap_gnp.forecast.many.examples import Examples
 from deap_gnp.forecast.many.windows import SharedWindows
 from deap_gnp.forecast.networks.evolution import eaCycle
 from deap_gnp.forecast.networks.operators import mutGrow
@@ -32,7 +33,7 @@ def epochs_for(n_examples: int) -> int:
 def evolve_members(
     windows: SharedWindows, n_jobs: int | None, checkpoint: Checkpoint, progress: Progress
 ) -> list[Genes]:
-    """Return the fittest network ever seen, and the best others of the last generation."""
+    """Return the fittest network ever seen, and those of the last generation that best make up for its errors."""
     if not len(windows.training) or not len(windows.held_out):
         return []
     toolbox = make_toolbox(windows, n_jobs, checkpoint, epochs_for(len(windows.training)))
@@ -47,5 +48,19 @@ def evolve_members(
 
     fittest = tools.HallOfFame(1)
     eaCycle(population, toolbox, ngen=ngen, stats=None, halloffame=fittest, verbose=False, callback=report, **_SHARES)
-    others = [individual for individual in tools.selBest(population, N_MEMBERS) if individual != fittest[0]]
-    return [individual.genes for individual in [fittest[0], *others]][:N_MEMBERS]
+    others = [individual.genes for individual in population if individual != fittest[0]]
+    return _committee(fittest[0].genes, others, windows.held_out)
+
+
+def _committee(fittest: Genes, others: list[Genes], held_out: Examples) -> list[Genes]:
+    """Add to the fittest network, one at a time, the one that makes their mean err least."""
+    members = [fittest]
+    total = held_out.corrections(members)
+    outputs = {genes: held_out.corrections([genes]) for genes in others}
+    while outputs and len(members) < N_MEMBERS:
+        errors = {
+            genes: held_out.losses((total + output) / (len(members) + 1)).sum() for genes, output in outputs.items()
+        }
+        members.append(min(errors, key=errors.__getitem__))
+        total += outputs.pop(members[-1])
+    return members

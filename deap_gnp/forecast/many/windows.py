@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 
-import numpy as np
 import pandas as pd
 
 from deap_gnp.forecast.genome import Genes
@@ -28,7 +27,11 @@ _LAG_RATIO = 1.45  # ...by this ratio
 _USUAL_WINDOW = (12, 4)  # so many rows, or so many cycles if that is more
 _USUAL_REACH = 8  # networks learn up to so many steps by default, or two cycles, or one long one
 _MAX_TWO_CYCLES = 60
-_LEAST_CELL_CHANCE = 0.75  # a first-generation network reads each cell of its window with a chance from this to 1
+# A first-generation network reads one of these sets of columns. What describes a series lets a network tell kinds of
+# series apart, but also learn the luck of each, so some start without it.
+_DESCRIPTIONS = {"gain", "length", "unrest", "persistence", "high", "low"}
+_FIRST_COLUMNS = (set(COLUMNS), set(COLUMNS), set(COLUMNS) - _DESCRIPTIONS, {"value", "step"})
+_LEAST_CELL_SHARE = 0.8  # it gets at least this share of their cells
 _NEGLIGIBLE_ERROR = 1e-6  # added to both errors, so that their ratio is 1 where smoothing is perfect
 
 
@@ -130,8 +133,9 @@ class SharedWindows:
         Returns:
             Distinct cells.
         """
-        cells = self.cells(window)
-        n_cells = min(round(len(cells) * stream.uniform(_LEAST_CELL_CHANCE, 1)), self.limits.max_inputs)
+        columns = stream.choice(_FIRST_COLUMNS)
+        cells = [(column, lag) for column, lag in self.cells(window) if COLUMNS[column] in columns]
+        n_cells = min(round(len(cells) * stream.uniform(_LEAST_CELL_SHARE, 1)), self.limits.max_inputs)
         return tuple(sorted(stream.sample(cells, n_cells)))
 
     def learn(self, genes: Genes, epochs: int) -> tuple[float, Genes]:
@@ -145,9 +149,8 @@ class SharedWindows:
             The error that `Evaluator` describes, and the trained network.
         """
         genes = self.training.trained(genes, epochs)
-        targets = self.held_out.targets
-        error = np.abs(targets - self.held_out.corrections([genes])).sum()
-        return float((error + _NEGLIGIBLE_ERROR) / (np.abs(targets).sum(dtype=float) + _NEGLIGIBLE_ERROR)), genes
+        error = self.held_out.losses(self.held_out.corrections([genes])).sum() + _NEGLIGIBLE_ERROR
+        return float(error / (self.held_out.losses(0.0).sum() + _NEGLIGIBLE_ERROR)), genes
 
     def _usual_windows(self) -> tuple[int, int]:
         n_rows, n_cycles = _USUAL_WINDOW

@@ -106,8 +106,12 @@ def find_target(table: pd.DataFrame, target: Hashable) -> Hashable:
     matches = [name for name in columns if target is None or str(name).casefold() == str(target).casefold()]
     if len(matches) == 1:
         return matches[0]
-    cause = "say which column to forecast" if target is None else f"there is no column of numbers named {target!r}"
-    raise ValueError(f"{cause}: the target may be {', '.join(map(repr, columns))}")
+    choices = f"the target may be {', '.join(map(repr, columns))}"
+    if target is None:
+        raise ValueError(
+            f"say which column to forecast: {choices}. A list, or --wide, forecasts a wide table's columns"
+        )
+    raise ValueError(f"there is no column of numbers named {target!r}: {choices}")
 
 
 def period_frequency(data: Data) -> str | None:

@@ -57,8 +57,8 @@ def test_origins_forecast_each_known_row_of_their_stretch_at_each_step():
     }
 
 
-def test_training_for_absolute_error_finds_the_median():
+def test_training_for_absolute_error_finds_the_weighted_median():
     targets = np.random.default_rng(0).exponential(5, 2_000).astype(np.float32)
     genes = Genes(1, (), 1, np.float32([[0.1]]), rate=0.05, momentum=0.9, tolerance=0.0, decay=0.0)
-    trained = genes.trained(np.ones((1, 2_000), np.float32), targets, 500, absolute=True)
-    assert trained.weights[0, 0] == pytest.approx(np.median(targets), abs=0.1)
+    trained = genes.trained(np.ones((1, 2_000), np.float32), targets, 500, importances=np.float32(targets > 3))
+    assert trained.weights[0, 0] == pytest.approx(np.median(targets[targets > 3]), abs=0.1)
