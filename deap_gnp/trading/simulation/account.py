@@ -24,6 +24,7 @@ _LIMITS = {
     "borrow_rate": (0, 1),
     "interest_rate": (-0.1, 1),
 }
+_AMOUNTS = ("cash", "lot", "cooldown", "max_leverage")  # the other terms are shares, such as 0.08 for 8%
 _BROKERS_TERMS = ("cash", "cost", "slippage", "lot")  # those that plain holding has too
 
 
@@ -93,7 +94,10 @@ class Terms(NamedTuple):
 def _checked(name: str, value: object) -> float:
     if name == "cooldown":
         return checks.whole(name, value, *map(int, _LIMITS[name]))
-    return checks.number(name, value, *_LIMITS[name])
+    low, high = _LIMITS[name]
+    if name not in _AMOUNTS and isinstance(value, int | float) and value / 100 <= high < value:
+        raise ValueError(f"{name} is a share, from {low:g} to {high:g}: for {value:g}%, give {value / 100:g}")
+    return checks.number(name, value, low, high)
 
 
 def _percent(share: float) -> str:

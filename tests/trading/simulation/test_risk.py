@@ -208,3 +208,11 @@ def test_the_terms_are_saved_stated_and_checked_on_resuming(tmp_path):
 def test_terms_that_make_no_sense_are_refused_by_name(terms):
     with pytest.raises(ValueError, match=next(iter(terms))):
         trading.Trader(**terms)
+
+
+def test_a_percentage_in_place_of_a_share_is_told_what_to_give():
+    with pytest.raises(ValueError, match=r"stop_loss is a share.*for 8%, give 0\.08$"):
+        trading.Trader(stop_loss=8)
+    for terms in {"stop_loss": 800}, {"max_leverage": 8, "target_volatility": 0.1}:
+        with pytest.raises(ValueError, match="must be a number from"):
+            trading.Trader(**terms)
