@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+from deap_gnp.cli.output import saved_model
+
 
 def export(
-    model: Annotated[Path, typer.Argument(help="A model.json from trade --out.")],
+    model: Annotated[Path, typer.Argument(help="A model.json from trade --out, or the folder that holds it.")],
     language: Annotated[
         str | None, typer.Option(help="python or pine; by default python, unless --out ends in .pine.")
     ] = None,
@@ -17,6 +19,11 @@ def export(
     from deap_gnp import trading
     from deap_gnp.support import storage
 
+    if model.is_dir():
+        found = saved_model(model)
+        if found is None:
+            raise ValueError(f"{model} has no model.json: after a run on several files, name one file's folder in it")
+        model = found
     implied = "pine" if out and out.suffix == ".pine" else "python"
     source = trading.Trader.load(model).export(language or implied)
     if out is None:

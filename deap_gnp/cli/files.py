@@ -75,6 +75,10 @@ def read_instruments(files: list[Path] | None, **options: Any) -> dict[str, "pd.
     instruments: dict[str, pd.DataFrame] = {}
     for file in files or ():
         if file.is_dir():
+            raise ValueError(
+                f"{file} is a folder: name its files, as in {file / '*.csv'}, or pick among them with trade --top"
+            )
+        if file.is_dir():
             raise ValueError(f"{file} is a folder: name its files, or pick among them with trade --top")
         instruments[_unused(file_stem(file), instruments)] = trading.read_prices(file, **options)
     return instruments or {"MSFT": datasets.load_prices()}

@@ -16,7 +16,7 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace results th
 _LOCK = ".deap-gnp.lock"
 _REPORT = "report.html"
 _SCRIPT = "report-charts.js"  # which the pages of several instruments share
-_MODELS = ("model.json", "live_model.json")
+_MODELS = ("live_model.json", "model.json")
 # Users have tables of these names too, so ours are known by a part of their header.
 _TABLES = {
     "trades.csv": "entry_date,exit_date,position",
@@ -52,6 +52,12 @@ def output_folder(folder: Path | None, overwrite: bool) -> Iterator[None]:
         with suppress(OSError):  # Windows keeps an open file, and filelock removes it there
             (folder / _LOCK).unlink()
         lock.release()
+
+
+def saved_model(folder: Path) -> Path | None:
+    """Return the model in a folder of results, if it has one. One that was fitted to all the bars comes first."""
+    paths = (folder / name for name in _MODELS)
+    return next((path for path in paths if path.exists()), None)
 
 
 def remove_former_results(folder: Path) -> None:

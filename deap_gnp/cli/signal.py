@@ -10,6 +10,7 @@ from deap_gnp.cli.files import read_instruments, reader_options
 from deap_gnp.cli.groups import Keywords, with_groups
 from deap_gnp.cli.holdings import account_options
 from deap_gnp.cli.ideas import other_options, with_others
+from deap_gnp.cli.output import saved_model
 from deap_gnp.cli.universe import read_panel, signal_universe
 
 if TYPE_CHECKING:
@@ -62,11 +63,10 @@ def _model_files(model: Path, files: list[Path]) -> list[Path]:
     paths = []
     for file in files:
         own = model / file_stem(file)
-        found = [folder / name for folder in (own, model) for name in ("live_model.json", "model.json")]
-        found = [path for path in found if path.exists()]
-        if not found:
+        found = saved_model(own) or saved_model(model)
+        if found is None:
             raise ValueError(f"there is no model for {file}: {own / 'model.json'} does not exist")
-        paths.append(found[0])
+        paths.append(found)
     return paths
 
 

@@ -20,3 +20,10 @@ def test_the_commands_pass_their_options_to_the_reader(tmp_path):
     assert "--jump 2020-01-03=drop" in str(CliRunner().invoke(app, command).exception)
     assert "too few bars" in str(CliRunner().invoke(app, [*command, "--jump", "2020-01-03=drop"]).exception)
     assert "write --jump as" in str(CliRunner().invoke(app, [*command, "--jump", "drop"]).exception)
+
+
+def test_a_folder_in_place_of_files_names_both_ways_on(command, tmp_path):
+    status, _, error = command("trade", tmp_path)
+    assert status == 2
+    assert "*.csv" in error
+    assert "--top" in error

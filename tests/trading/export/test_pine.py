@@ -67,3 +67,11 @@ def test_the_command_takes_the_language_from_the_suffix(command, tmp_path):
     fitted("ideas").save(tmp_path / "model.json")
     assert command("export", tmp_path / "model.json", "--out", tmp_path / "rule.pine")[0] == 0
     assert (tmp_path / "rule.pine").read_text() == fitted("ideas").export("pine")
+
+
+def test_the_command_finds_the_model_in_a_results_folder(command, tmp_path):
+    assert "has no model.json" in command("export", tmp_path)[2]
+    (tmp_path / "model.json").write_text("the tested model, which the live one comes before")
+    fitted("ideas").save(tmp_path / "live_model.json")
+    assert command("export", tmp_path, "--language", "pine")[1] == fitted("ideas").export("pine")
+    assert "the model itself" in command("export", tmp_path, "--out", tmp_path / "live_model.json")[2]
