@@ -16,7 +16,7 @@ from deap_gnp.trading.analysis.portfolio import Portfolio
 from deap_gnp.trading.analysis.study import RULES_KEPT, SUMMARY_NOTE, Result, Study, how_to_read
 from deap_gnp.trading.search.strategy import Strategy
 from deap_gnp.trading.simulation.backtest import Backtest
-from deap_gnp.trading.simulation.committee import Committee
+from deap_gnp.trading.simulation.committee import Committee, share_text
 from deap_gnp.trading.simulation.phrases import Phrases
 from deap_gnp.trading.simulation.significance import LEVEL, ready_made_caveats
 from deap_gnp.trading.simulation.stages import as_trained
@@ -118,7 +118,7 @@ def _rule_sections(trader: Trader, committee: Committee) -> Iterator[Section]:
     importance = importance[importance >= _LEAST_SHARE]
     if len(importance):
         note = "In brackets is the period, in bars. A rule may use several, so the shares need not add up."
-        yield Section("The indicators used most", importance.map("{:.0%}".format).to_frame("Share of the vote"), note)
+        yield Section("The indicators used most", importance.map(share_text).to_frame("Share of the vote"), note)
 
 
 def _drawing(committee: Committee) -> Iterator[Section]:

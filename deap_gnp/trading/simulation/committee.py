@@ -30,6 +30,12 @@ _PORTABLE = ("q", "experience", "polarity")  # what a rule has learnt, as oppose
 _INDICATORS_SHOWN = 6
 
 
+def share_text(share: float) -> str:
+    """Return a share of the vote in whole percent, without calling a small one nothing."""
+    text = f"{share:.0%}"
+    return "under 1%" if text == "0%" else text
+
+
 class CommitteeState(NamedTuple):
     """What a committee remembers between two bars."""
 
@@ -135,10 +141,12 @@ class Committee:
         if len(self.members) == 1:
             parts = texts if len(importance) else ["\n".join(["No indicator earned its place in the rule.", *texts])]
         else:
-            used = ", ".join(f"{name} {share:.0%}" for name, share in importance.head(_INDICATORS_SHOWN).items())
+            used = ", ".join(
+                f"{name} {share_text(share)}" for name, share in importance.head(_INDICATORS_SHOWN).items()
+            )
             parts = [f"{len(self.members)} rules vote on the position.\nThey consult most: {used or 'nothing'}"]
             for number, (text, share) in enumerate(zip(texts, self.shares, strict=False), 1):
-                parts.append(f"Rule {number}, with {share:.0%} of the vote:\n{text}")
+                parts.append(f"Rule {number}, with {share_text(share)} of the vote:\n{text}")
         return "\n\n".join(filter(None, [*parts, "\n".join(footnotes(self.setup))]))
 
     def _average_bets(self, simulator: Simulator, world: BettingWorld, before: CommitteeState) -> Decision:

@@ -93,6 +93,10 @@ def test_a_list_or_a_hall_of_fame_averages_its_bets_and_the_fitter_count_more(pr
     assert market.rules(best).startswith("5 rules vote")
     assert f"Rule 1, with {weights[-1] / weights.sum():.0%} of the vote:" in market.rules(best)
 
+    networks[0].fitness.values = (50,)
+    assert "Rule 2, with under 1% of the vote:" in market.rules(networks)
+    assert " 0%" not in market.rules(networks).split("Rule 1")[0]
+
 
 def test_the_papers_networks_follow_their_majority(prices):
     market = trading.Market(prices[:300], preset="paper")
