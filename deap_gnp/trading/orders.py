@@ -93,14 +93,14 @@ def orders_for(
     """
     unwanted = [name for name, weight in weights.items() if weight * holdings.get(name, 0) <= 0]
     closed_value = sum(abs(holdings.get(name, 0)) * closes[name] for name in unwanted)
-    equity -= closed_value * (terms.cost + terms.slippage)
+    equity = max(0.0, equity - closed_value * (terms.cost + terms.slippage))
 
     orders = {}
     for name, weight in weights.items():
         held = float(holdings.get(name, 0))
         side = math.copysign(1, weight)
         share_price = fill_price(closes[name], side, terms) * (1 + terms.cost)
-        target = side * _tradable(abs(weight) * equity / share_price, terms)
+        target = tradable(weight * equity / share_price, terms)
         if abs(target - held) <= _NEGLIGIBLE * abs(target):
             target = held
         change = round(target - held, _DECIMALS) if target else -held
@@ -108,12 +108,12 @@ def orders_for(
     return orders
 
 
-def _tradable(shares: float, terms: Terms) -> float:
-    """Round a number of shares down to whole lots, or else to a number that is easy to type."""
-    if shares <= 0:
+def tradable(shares: float, terms: Terms) -> float:
+    """Round a holding towards zero: to whole lots, or else to a number that is easy to type."""
+    if not shares:
         return 0.0
-    lot = terms.lot or min(1.0, 10.0 ** (math.floor(math.log10(shares)) + 1 - _DIGITS))
-    return float(whole_lots(shares, terms._replace(lot=lot)))
+    lot = terms.lot or min(1.0, 10.0 ** (math.floor(math.log10(abs(shares))) + 1 - _DIGITS))
+    return math.copysign(whole_lots(abs(shares), terms._replace(lot=lot)), shares)
 
 
 def _holding_text(shares: float) -> str:

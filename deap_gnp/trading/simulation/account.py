@@ -10,19 +10,20 @@ from deap_gnp.support import checks
 
 Numbers: TypeAlias = Any  # a number in compiled code, and a number or an array in Python
 
+# The shares' limits are low enough to catch a percentage that is typed as a plain number, such as 10 for 10%.
 _LIMITS = {
     "cash": (0.01, 1e15),
     "cost": (0, 0.5),
     "slippage": (0, 0.5),
     "lot": (0, 1e9),
     "stop_loss": (0.0001, 0.99),
-    "take_profit": (0.0001, 10),
+    "take_profit": (0.0001, 1.5),
     "trailing_stop": (0.0001, 0.99),
     "cooldown": (1, 1_000_000),
     "target_volatility": (0.001, 2),
     "max_leverage": (0.01, 5),
-    "borrow_rate": (0, 1),
-    "interest_rate": (-0.1, 1),
+    "borrow_rate": (0, 0.9),
+    "interest_rate": (-0.1, 0.9),
 }
 _AMOUNTS = ("cash", "lot", "cooldown", "max_leverage")  # the other terms are shares, such as 0.08 for 8%
 _BROKERS_TERMS = ("cash", "cost", "slippage", "lot")  # those that plain holding has too

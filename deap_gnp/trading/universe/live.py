@@ -8,7 +8,7 @@ import pandas as pd
 from deap_gnp.support.storage import Json
 from deap_gnp.trading import clock
 from deap_gnp.trading.data.prices import date_text
-from deap_gnp.trading.orders import Holdings, Order, action, equity_of
+from deap_gnp.trading.orders import Holdings, Order, action, equity_of, tradable
 from deap_gnp.trading.universe.book import shares_to_hold
 from deap_gnp.trading.universe.holding import Mandate
 from deap_gnp.trading.universe.panel import LONGEST_HALT, Panel
@@ -113,10 +113,13 @@ def _check_history(rule: UniverseRule, panel: Panel, first: int) -> None:
 def _orders(mandate: Mandate, panel: Panel, shares: np.ndarray, wanted: np.ndarray, equity: float) -> tuple[Order, ...]:
     closes = panel.last_closes[-1]
     can_trade = ~np.isnan(panel.closes[-1]) | ~panel.is_listed[-1]
-    changes = shares_to_hold(shares, wanted, closes, can_trade, equity, mandate.terms, mandate.short) - shares
-    orders = [
-        Order(panel.names[i], float(changes[i]), float(shares[i]), float(closes[i])) for i in changes.nonzero()[0]
-    ]
+    targets = shares_to_hold(shares, wanted, closes, can_trade, equity, mandate.terms, mandate.short)
+    orders = []
+    for number in (targets != shares).nonzero()[0]:
+        held = float(shares[number])
+        change = tradable(targets[number], mandate.terms) - held
+        if change:
+            orders.append(Order(panel.names[number], change, held, float(closes[number])))
     return tuple(sorted(orders, key=lambda order: order.shares > 0))
 
 
