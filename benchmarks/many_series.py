@@ -96,7 +96,7 @@ def run_peer(name, group, table, options):
     from statsforecast import StatsForecast, models
 
     peer = StatsForecast([getattr(models, name)(season_length=group.season)], freq=1, n_jobs=options.jobs)
-    return peer.forecast(df=table, h=group.steps, level=[round(100 * LEVEL)])
+    return peer.forecast(df=table, h=group.steps)  # without intervals, which would take it several times as long
 
 
 def show(name, group, forecasts, remark=""):
@@ -134,11 +134,7 @@ def compare_with_peers(group, forecasts, our_seconds, options):
     errors = []
     for name in "AutoETS", "AutoTheta":
         future, seconds = timed(run_peer, name, sample, table, options)
-        lower, upper = future.iloc[:, -2:].to_numpy().T
-        remark = (
-            f"interval holds {sample.coverage(lower, upper):.1%}; {seconds / share:.1f} s for all, "
-            f"of which ours is {our_seconds * share / seconds:.2f}"
-        )
+        remark = f"{seconds / share:.1f} s for all, of which ours is {our_seconds * share / seconds:.2f}"
         errors.append(show(f"{name}, {len(sample.train):,} series", sample, future[name].to_numpy(), remark))
     print(
         f"  our MASE on those, over the better one's: {sample.score(forecasts[:: options.every])[1] / min(errors):.3f}"
