@@ -25,7 +25,7 @@ def write_many_study(path: Path, study: ManyStudy) -> None:
     if study.test:
         sections.append(Section("Unseen rows", study.test_table(), study.test_title()))
     if collection.skipped:
-        note = f"{len(collection.skipped):,} series have no forecast."
+        note = f"Series without a forecast: {len(collection.skipped):,}."
         sections.append(Section("Left out", study.skipped().head(_MAX_SKIPPED_SHOWN), note))
 
     series = list(collection)
