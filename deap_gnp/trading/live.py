@@ -114,9 +114,7 @@ def _explain_stops(record: Backtest) -> list[str]:
     coming = record.bars.index[-1]
     is_stopped = last.name in _stopped_trades(record).index
     if last["entry_date"] == coming:
-        return [
-            "The stops are counted from the last close. Count them from your own entry, once you know its price."
-        ]
+        return ["The stops are counted from the last close. Count them from your own entry, once you know its price."]
     if is_stopped and last["exit_date"] == coming:
         return [f"The last close is already past the {last['exit_reason']}, which is likely to fill at the open."]
     if is_stopped and record.positions.iloc[-1] == 0 and record.wanted.iloc[-1] * last["position"] > 0:
