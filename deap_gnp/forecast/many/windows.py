@@ -60,6 +60,8 @@ class SharedWindows:
         ValueError: If the table is not understood, or none of its series can be forecast.
 
     Example:
+        >>> import numpy as np
+        >>> import pandas as pd
         >>> wide = pd.DataFrame({"north": np.arange(60.0), "south": np.arange(60.0) % 7})
         >>> windows = SharedWindows(wide, ["north", "south"], window=(2, 6), horizon=(3, 5))
         >>> windows.horizons
