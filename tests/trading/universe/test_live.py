@@ -20,7 +20,8 @@ def test_orders_start_from_the_holdings_and_never_overspend(trader, panel):
     assert signal.changes == {worst: "sell", "S002": "sell", leads.index[1]: "buy", leads.index[2]: "buy"}
     assert [order.action for order in signal.orders] == ["sell", "sell", "buy", "buy"]
     values = pd.Series([order.shares * order.price for order in signal.orders])
-    assert values.sum() + 0.001 * values.abs().sum() == pytest.approx(0, abs=1e-3)
+    assert -20 < values.sum() + 0.001 * values.abs().sum() <= 0  # rounding leaves under 1% of the 2,000 unspent
+    assert all(order.shares == pytest.approx(float(f"{order.shares:.3g}")) for order in signal.orders[2:])
     assert "given up: S002" in str(signal)
 
 
