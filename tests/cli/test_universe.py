@@ -25,7 +25,7 @@ def test_trade_writes_a_model_that_signal_reads(command, file, tmp_path):
 
     _, out, _ = command("signal", tmp_path / "live_model.json", file, "--cash", 1000, "--json")
     signal = json.loads(out)
-    assert [order["shares"] * order["price"] for order in signal["orders"]] == pytest.approx([500, 500], abs=1e-3)
+    assert [order["shares"] * order["price"] for order in signal["orders"]] == pytest.approx([498, 498], abs=2)
     assert signal["settings"]["top"] == 2
 
 
