@@ -61,8 +61,9 @@ class ManyStudy:
         """Return a few lines on the series and on what evolved."""
         lengths = self.collection.lengths
         seasons = sorted(set(self.model.history.seasons) - {1})
+        extremes = sorted({lengths.min(), lengths.max()})
         lines = [
-            f"Series:   {len(lengths):,}, of {lengths.min():,} to {lengths.max():,} rows",
+            f"Series:   {len(lengths):,}, of {' to '.join(f'{length:,}' for length in extremes)} rows",
             f"Season:   {' and '.join(map(str, seasons)) + ' rows' if seasons else 'none'}",
         ]
         if n_intermittent := self.model.history.is_intermittent.sum():
