@@ -119,7 +119,7 @@ class Evaluator(BatchEvaluator):
 
     def _evaluate(self, networks: list[Network]) -> tuple[list[bytes], np.ndarray]:
         """Return the packed genes to keep for each network, and a row of its objectives."""
-        seeds = np.array([network.seed if network.next_seed is None else network.episode_seed for network in networks])
+        seeds = np.array([network.episode_seed for network in networks])
         online_rule = self._learning if self._scoring == "online" else None
         played, values = self._score(stack_of(networks), seeds, online_rule)
         genes = played.pack()
@@ -170,7 +170,7 @@ class Evaluator(BatchEvaluator):
     ) -> tuple[Stack, list[np.ndarray]]:
         played, measures = self.environment.play(genes, seeds, learning, objectives, self.n_threads)
         self.episodes += len(genes)
-        return played if isinstance(played, Stack) else Stack.of(played), measures
+        return Stack.of(played), measures
 
 
 def count_visited(networks: Stack) -> np.ndarray:

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from deap_gnp.trading.simulation.backtest import FIGURES, Backtest, figures_text
+from deap_gnp.trading.simulation.backtest import Backtest
 from deap_gnp.trading.simulation.contrast import Contrast
+from deap_gnp.trading.simulation.figures import FIGURES, figures_text
 from deap_gnp.trading.simulation.ledger import Ledger, years_between
 from deap_gnp.trading.simulation.measures import Measures
 from deap_gnp.trading.simulation.significance import LEVEL, holm, ready_made_caveats, timing_p_value, verdict

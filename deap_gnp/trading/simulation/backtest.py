@@ -9,32 +9,11 @@ import pandas as pd
 from deap_gnp.trading.data.prices import date_text
 from deap_gnp.trading.simulation.account import Terms, fill_price
 from deap_gnp.trading.simulation.contrast import Contrast
+from deap_gnp.trading.simulation.figures import FIGURES, figures_text
 from deap_gnp.trading.simulation.ledger import Ledger, Quotes, ledger, ledger_with_journal
 from deap_gnp.trading.simulation.measures import Measures
 from deap_gnp.trading.simulation.significance import ready_made_caveats, timing_p_value, verdict
 from deap_gnp.trading.simulation.stops import Exit
-
-# The figures in `stats`, with their labels and formats.
-FIGURES = {
-    "return": ("Return", "+.1%"),
-    "yearly_return": ("Yearly return", "+.1%"),
-    "profit": ("Profit", "+,.0f"),
-    "sharpe": ("Sharpe ratio", ".2f"),
-    "sortino": ("Sortino ratio", ".2f"),
-    "drawdown": ("Worst drawdown", ".1%"),
-    "exposure": ("Time in the market", ".0%"),
-    "trades": ("Trades", ",.0f"),
-    "win_rate": ("Winning trades", ".0%"),
-}
-
-
-def figures_text(stats: pd.Series) -> pd.DataFrame:
-    """Return the figures as text, with a column for the rule and one for buy-and-hold."""
-    rows = {
-        label: [format(stats[key], form) for key in (name, f"buy_and_hold_{name}")]
-        for name, (label, form) in FIGURES.items()
-    }
-    return pd.DataFrame(rows, ["Rule", "Buy and hold"]).T
 
 
 class Backtest:

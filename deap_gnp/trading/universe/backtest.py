@@ -10,6 +10,7 @@ from deap_gnp.trading.data.prices import date_text
 from deap_gnp.trading.indicators.standard import WARM_UP
 from deap_gnp.trading.simulation.account import Terms
 from deap_gnp.trading.simulation.contrast import Contrast
+from deap_gnp.trading.simulation.figures import EQUITY_FIGURES, figures_text
 from deap_gnp.trading.simulation.ledger import Ledger
 from deap_gnp.trading.simulation.measures import Measures, bars_per_year
 from deap_gnp.trading.simulation.significance import ready_made_caveats, verdict
@@ -23,13 +24,7 @@ from deap_gnp.trading.universe.rule import UniverseRule
 SURVIVORS = "If the list has only instruments that survived until today, every figure is flattered."
 
 # The figures in `stats`, with their labels and formats. Equal weights have the first kind too.
-_FIGURES = {
-    "return": ("Return", "+.1%"),
-    "yearly_return": ("Yearly return", "+.1%"),
-    "profit": ("Profit", "+,.0f"),
-    "sharpe": ("Sharpe ratio", ".2f"),
-    "sortino": ("Sortino ratio", ".2f"),
-    "drawdown": ("Worst drawdown", ".1%"),
+_FIGURES = EQUITY_FIGURES | {
     "trades": ("Positions opened", ",.0f"),
     "turnover": ("Turnover, times a year", ".1f"),
     "costs": ("Costs paid", ",.0f"),
@@ -161,12 +156,10 @@ class UniverseBacktest:
 
     def table(self) -> pd.DataFrame:
         """Return `stats` as text, with a column for the rule and one for equal weights."""
-        rows = {
-            label: [format(self.stats[key], form) for key in (name, f"buy_and_hold_{name}")]
-            for name, (label, form) in _FIGURES.items()
-        }
-        rows |= {label: [format(self.stats[name], form), ""] for name, (label, form) in _LEADS.items()}
-        return pd.DataFrame(rows, ["Rule", "Equal weights"]).T
+        table = figures_text(self.stats, _FIGURES, "Equal weights")
+        for name, (label, form) in _LEADS.items():
+            table.loc[label] = [format(self.stats[name], form), ""]
+        return table
 
     def __repr__(self) -> str:
         return f"{self.span}\n{self.mandate.terms}\n{self.table()}\n{self.verdict}"
